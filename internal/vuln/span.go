@@ -1,0 +1,202 @@
+package vuln
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"vulnfeed/internal/cpe"
+	"vulnfeed/internal/version"
+)
+
+// String writes the range for a person: "9.3 p1", ">= 2.0, < 2.15.0", "< 5.10 (unaffected)".
+func (r Range) String() string {
+	var parts []string
+	if r.single() {
+		parts = append(parts, strings.TrimSpace(r.Version+" "+r.Update))
+	} else if !r.openBelow() {
+		parts = append(parts, map[bool]string{true: "> ", false: ">= "}[r.StartExcluded]+r.Version)
+	}
+	if r.LessThan != "" && r.LessThan != cpe.Any {
+		parts = append(parts, "< "+r.LessThan)
+	} else if r.LessThanOrEqual != "" && r.LessThanOrEqual != cpe.Any {
+		parts = append(parts, "<= "+r.LessThanOrEqual)
+	}
+	text := strings.Join(parts, ", ")
+	if text == "" || text == cpe.Any {
+		text = "all versions"
+	}
+	if r.Not != "" {
+		text += " (" + string(r.Not) + ")"
+	}
+	return text
+}
+
+func (r Range) single() bool { return r.LessThan == "" && r.LessThanOrEqual == "" }
+
+// openBelow reports whether a bounded range has no lower bound. Besides "0",
+// CNAs write a placeholder, and Chrome repeats the upper bound.
+func (r Range) openBelow() bool {
+	return r.Version == "0" || r.Version == r.LessThan || !strings.ContainsAny(r.Version, "0123456789")
+}
+
+// span is a Range with its versions parsed.
+type span struct {
+	low, high bound
+	status    Status
+	steps     []step
+}
+
+type bound struct {
+	at       version.Version
+	text     string // empty when there is no bound
+	excluded bool
+}
+
+type step struct {
+	bound
+	status Status
+}
+
+func newBound(text string, excluded bool) bound {
+	if text == cpe.Any {
+		return bound{}
+	}
+	if prefix, ok := strings.CutSuffix(strings.ToLower(text), ".x"); ok {
+		return bound{version.Parse(prefix + ".*"), text, excluded}
+	}
+	return bound{version.Parse(text), text, excluded}
+}
+
+// spans parses a range. The result is empty when its versions cannot be ordered.
+func (r Range) spans() []span {
+	if strings.EqualFold(r.Type, "git") {
+		return nil
+	}
+	var spans []span
+	if r.single() {
+		spans = readSpans(strings.TrimSpace(r.Version + " " + r.Update))
+	} else {
+		s := span{high: newBound(cmp.Or(r.LessThan, r.LessThanOrEqual), r.LessThan != "")}
+		if !r.openBelow() {
+			s.low = lowBound(r.Version, r.StartExcluded)
+		}
+		spans = []span{s}
+	}
+	for i := range spans {
+		s := &spans[i]
+		if s.low.text != "" && !s.low.at.Valid() || s.high.text != "" && !s.high.at.Valid() {
+			return nil
+		}
+		s.status = r.Status()
+		for _, c := range r.Changes {
+			s.steps = append(s.steps, step{newBound(c.At, false), c.Status})
+		}
+		slices.SortStableFunc(s.steps, func(a, b step) int { return int(a.at.Compare(b.at)) % int(version.Unknown) })
+	}
+	return spans
+}
+
+// lowBound reads "7.x" and "7.*" as the start of that line.
+func lowBound(text string, excluded bool) bound {
+	for _, wildcard := range []string{".*", ".x", ".X"} {
+		text = strings.TrimSuffix(text, wildcard)
+	}
+	return newBound(text, excluded)
+}
+
+// The ways in which CNAs write a range into the version field. X stands for a version.
+var (
+	textAll     = textPattern(`(?:\*|all|all versions?|any)`)
+	textBelow   = textPattern(`(?:all )?(?:versions? )?(?:<|before|prior to|earlier than|below|less than|older than) ?(?:version )?X`)
+	textUpTo    = textPattern(`(?:all )?(?:versions? )?(?:<=|≤|up to(?: and including)?|through) ?(?:version )?X|X (?:and|or) (?:earlier|prior|below|before|older|lower)(?: versions?)?`)
+	textFrom    = textPattern(`(>=?) ?X`)
+	textBetween = textPattern(`(?:(>=?) ?|from )?X,? ?(<=?|before |prior to |through |to |- ) ?X`)
+	textExact   = textPattern(`(?:==? ?)?(.+)`)
+)
+
+func textPattern(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:` + strings.ReplaceAll(pattern, "X", `([a-z]*[0-9][^\s,<>=]*)`) + `)$`)
+}
+
+// readSpans reads a version field that has no bound beside it: one version, a
+// range in words or signs, or a list of those.
+func readSpans(text string) []span {
+	if s, ok := readSpan(text); ok {
+		return []span{s}
+	}
+	var spans []span
+	for item := range strings.SplitSeq(strings.ReplaceAll(text, " and ", ","), ",") {
+		s, ok := readSpan(strings.TrimSpace(item))
+		if !ok {
+			return nil
+		}
+		spans = append(spans, s)
+	}
+	return spans
+}
+
+func readSpan(text string) (span, bool) {
+	if !strings.ContainsAny(text, " <>=≤") && !textAll.MatchString(text) {
+		s := span{low: lowBound(text, false), high: newBound(text, false)}
+		return s, s.low.at.Valid()
+	}
+	if textAll.MatchString(text) {
+		return span{}, true
+	}
+	if m := textBelow.FindStringSubmatch(text); m != nil {
+		return span{high: newBound(m[1], true)}, true
+	}
+	if m := textUpTo.FindStringSubmatch(text); m != nil {
+		return span{high: newBound(m[1]+m[2], false)}, true
+	}
+	if m := textFrom.FindStringSubmatch(text); m != nil {
+		return span{low: lowBound(m[2], m[1] == ">")}, true
+	}
+	if m := textBetween.FindStringSubmatch(text); m != nil {
+		excluded := slices.Contains([]string{"<", "before ", "prior to "}, strings.ToLower(m[3]))
+		return span{low: lowBound(m[2], m[1] == ">"), high: newBound(m[4], excluded)}, true
+	}
+	m := textExact.FindStringSubmatch(text)
+	if m == nil {
+		return span{}, false
+	}
+	exact := newBound(m[1], false)
+	return span{low: exact, high: exact}, exact.at.Valid()
+}
+
+// covers reports whether v lies in the span, and whether that could be decided.
+func (s span) covers(v version.Version) (inside, decided bool) {
+	decided = true
+	for _, end := range []struct {
+		bound
+		outside version.Order
+	}{{s.low, version.Less}, {s.high, version.Greater}} {
+		if end.text == "" {
+			continue
+		}
+		switch order := v.Compare(end.at); {
+		case order == end.outside, order == version.Equal && end.excluded:
+			return false, true
+		case order == version.Unknown:
+			decided = false
+		}
+	}
+	return decided, decided
+}
+
+// statusAt is the status of a version inside the span.
+func (s span) statusAt(v version.Version) Status {
+	status := s.status
+	for _, c := range s.steps {
+		switch v.Compare(c.at) {
+		case version.Equal, version.Greater:
+			status = c.status
+		case version.Unknown:
+			return Unknown
+		case version.Less:
+		}
+	}
+	return status
+}
