@@ -1,0 +1,124 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"vulnfeed/internal/fault"
+	"vulnfeed/internal/vuln"
+)
+
+// Limits on a request's body.
+const (
+	maxBody  = 1 << 20
+	maxDepth = 32
+)
+
+const notText = "must be valid UTF-8 with no NUL"
+
+func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
+
+// checkInput refuses what no route takes. It reads the body as JSON, whatever type the client gave it.
+func checkInput(w http.ResponseWriter, r *http.Request) error {
+	for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
+		name, _, _ := strings.Cut(pair, "=")
+		if text, err := url.QueryUnescape(pair); err != nil || !isText(text) {
+			return fault.Field(strings.ToValidUTF8(vuln.Clip(name, 100), "?"), "%s, and percent-encoded", notText)
+		}
+	}
+	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+		return nil
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return &Problem{status: http.StatusRequestEntityTooLarge, Detail: "the body is larger than 1 MB"}
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return &Problem{status: http.StatusRequestTimeout, Detail: "the body came too slowly"}
+	} else if err != nil {
+		return fault.Field("body", "could not be read to its end")
+	}
+	body = bytes.TrimPrefix(body, []byte("\xef\xbb\xbf"))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.Header.Set("Content-Type", "application/json")
+	return checkJSON(body)
+}
+
+func checkJSON(body []byte) error {
+	d := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for {
+		start := d.InputOffset()
+		token, err := d.ReadToken()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fault.Field("body", "is not valid JSON, from byte %d on", start)
+		case d.StackDepth() > maxDepth:
+			return fault.Field("body", "is nested more than %d deep", maxDepth)
+		case token.Kind() == '"' && (!utf8.Valid(body[start:d.InputOffset()]) || !isText(token.String())):
+			field := strings.ReplaceAll(strings.TrimPrefix(string(d.StackPointer()), "/"), "/", ".")
+			return fault.Field(vuln.Clip(field, 100), notText)
+		}
+	}
+}
+
+// filters reads optional query parameters, and keeps what is wrong with them.
+type filters struct{ problems []FieldProblem }
+
+func (f *filters) fail(name, message string) {
+	f.problems = append(f.problems, FieldProblem{name, message})
+}
+
+func (f *filters) err() error {
+	if len(f.problems) == 0 {
+		return nil
+	}
+	return invalid(f.problems...)
+}
+
+func (f *filters) boolean(name, text string) *bool {
+	if text == "" {
+		return nil
+	}
+	value, err := strconv.ParseBool(strings.ToLower(text))
+	if err != nil {
+		f.fail(name, "must be true or false")
+	}
+	return &value
+}
+
+func (f *filters) time(name, text string) time.Time {
+	if text == "" {
+		return time.Time{}
+	}
+	// A "+" that was not percent-encoded arrives as a space.
+	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04:05"} {
+		if t, err := time.Parse(layout, strings.Replace(text, " ", "+", 1)); err == nil {
+			return t.UTC()
+		}
+	}
+	f.fail(name, "must be a date such as 2026-01-31, or a time such as 2026-01-31T12:00:00Z")
+	return time.Time{}
+}
+
+func (f *filters) severities(name, text string) (severities []vuln.Severity) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
+		severity, err := vuln.ParseSeverity(word)
+		if err != nil {
+			f.fail(name, err.Error())
+			return nil
+		}
+		severities = append(severities, severity)
+	}
+	return severities
+}

@@ -1,0 +1,109 @@
+package api
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"vulnfeed/internal/account"
+	"vulnfeed/internal/fault"
+	"vulnfeed/internal/project"
+)
+
+// inProject is the path of a project's own routes.
+const inProject = "/api/projects/{project_id}"
+
+// ProjectPath is the part of the input that all of a project's routes have.
+type ProjectPath struct {
+	ProjectID int64 `path:"project_id" doc:"The project that the token belongs to."`
+}
+
+// route describes an operation.
+type route struct {
+	id, method, path, summary string
+	// resource is what the token needs a scope for: read for GET, and write for
+	// any other method. If it is empty, any token of the project will do.
+	resource project.Resource
+	features []account.Feature
+	status   int // of a success, if not 200
+}
+
+func (r route) scope() project.Scope {
+	if r.method == http.MethodGet {
+		return r.resource.Read()
+	}
+	return r.resource.Write()
+}
+
+// call is a request that has passed its checks.
+type call struct {
+	project.Access
+	request *http.Request
+}
+
+type callKey struct{}
+
+type reply[T any] struct{ Body T }
+
+// handle adds a route.
+func handle[In, Out any](s *Server, r route, handler func(context.Context, call, *In) (Out, error)) {
+	scopes := []string{}
+	if r.resource != "" {
+		scopes = append(scopes, string(r.scope()))
+	}
+	op := huma.Operation{
+		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, DefaultStatus: r.status,
+		Security:     []map[string][]string{{"token": scopes}},
+		MaxBodyBytes: maxBody + 1,
+		Middlewares:  huma.Middlewares{s.admit(r)},
+	}
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*reply[Out], error) {
+		c := ctx.Value(callKey{}).(call)
+		out, err := handler(ctx, c, in)
+		if err != nil {
+			return nil, s.problem(c.request, err)
+		}
+		return &reply[Out]{out}, nil
+	})
+}
+
+// admit runs a route's checks before its input is read.
+func (s *Server) admit(r route) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		request, w := humago.Unwrap(ctx)
+		access, err := s.check(r, request)
+		if err == nil {
+			err = checkInput(w, request)
+		}
+		if err != nil {
+			writeProblem(w, s.problem(request, err))
+			return
+		}
+		next(huma.WithValue(ctx, callKey{}, call{access, request}))
+	}
+}
+
+// check asks, in this order, for credentials, the project, the scope and the tier.
+func (s *Server) check(r route, request *http.Request) (project.Access, error) {
+	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return project.Access{}, fault.New(fault.Unauthenticated, "send an API token in the header Authorization: Bearer <token>")
+	}
+	address, _, _ := net.SplitHostPort(request.RemoteAddr)
+	access, err := s.Projects.Authenticate(request.Context(), strings.TrimSpace(token), address)
+	if err != nil {
+		return access, err
+	}
+	if id := request.PathValue("project_id"); id != "" && id != strconv.FormatInt(access.Project.ID, 10) {
+		return access, fault.New(fault.NotFound, "there is no such project, or the token is not one of its own")
+	}
+	if r.resource == "" {
+		return access, nil
+	}
+	return access, access.Require(r.scope(), r.features...)
+}

@@ -1,0 +1,63 @@
+package app
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"vulnfeed/internal/fault"
+	"vulnfeed/internal/feed"
+	"vulnfeed/internal/feed/nvd"
+)
+
+// Sources lists every source, with its public address.
+func Sources() []*feed.Source {
+	return []*feed.Source{
+		nvd.Source(),
+	}
+}
+
+// SourceNamed finds a source for a user, who may have mistyped it.
+func SourceNamed(sources []*feed.Source, name string) (*feed.Source, error) {
+	var names []string
+	for _, s := range sources {
+		if strings.EqualFold(s.Name, name) {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	return nil, fault.Field("source", "%.20q is not a source: use one of %s", name, strings.Join(names, ", "))
+}
+
+// SetSources applies settings of the form NAME=URL, NAME=off or all=off, and one interval for all if it is not 0.
+func SetSources(sources []*feed.Source, settings []string, interval time.Duration) error {
+	if interval < 0 {
+		return fault.Field("sync-interval", "--sync-interval must be above zero: use a value such as 30m")
+	}
+	for _, s := range sources {
+		if slices.Contains(settings, "all=off") {
+			s.URL = ""
+		}
+		if interval > 0 {
+			s.Interval = interval
+		}
+	}
+	for _, setting := range settings {
+		if setting == "all=off" {
+			continue
+		}
+		name, address, _ := strings.Cut(setting, "=")
+		source, err := SourceNamed(sources, name)
+		if err != nil {
+			return err
+		}
+		if u, err := url.Parse(address); address == "off" {
+			address = ""
+		} else if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+			return fault.Field("source", "--source %s needs an http or https address, or off: write %[1]s=https://… or %[1]s=off", source.Name)
+		}
+		source.URL = address
+	}
+	return nil
+}
