@@ -79,7 +79,7 @@ func (s *Service) CreateToken(ctx context.Context, a Access, t Token) (_ Token, 
 // Tokens lists, for the operator, the tokens of a project, or of all if projectID is 0. Revoked ones stay listed.
 func (s *Service) Tokens(ctx context.Context, projectID int64) ([]Token, error) {
 	return store.All(ctx, s.DB.Querier, (*Token).columns,
-		"SELECT "+tokenColumns+" FROM tokens t WHERE $1 IN (t.project_id, 0) ORDER BY t.id", projectID)
+		"SELECT "+tokenColumns+" FROM tokens t WHERE t.project_id = $1 OR $1 = 0 ORDER BY t.id", projectID)
 }
 
 // RevokeToken stops a token of the project at once. Repeats are harmless.
