@@ -113,9 +113,9 @@ func (i *install) start(args ...string) {
 	Must(i.t, i.server.Start())
 }
 
-func (i *install) serve(args ...string) {
+func (i *install) serve() {
 	i.t.Helper()
-	i.start(args...)
+	i.start()
 	probe := &Client{T: i.t, URL: "http://" + i.listen}
 	Eventually(i.t, "the server is ready", func() bool { return probe.Do("GET", "/readyz", nil).Status == 200 })
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -55,7 +56,7 @@ func (c CVE) Saying(text string) CVE { c.Description = text; return c }
 // Rejected rejects the record.
 func (c CVE) Rejected() CVE { c.Status = "Rejected"; return c }
 
-func add[T any](list []T, item T) []T { return append(list[:len(list):len(list)], item) }
+func add[T any](list []T, item T) []T { return append(slices.Clip(list), item) }
 
 // Scored adds NVD's CVSS 3.1 score.
 func (c CVE) Scored(base float64) CVE {

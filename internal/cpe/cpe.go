@@ -44,7 +44,7 @@ func Parse(s string) (Name, error) {
 	n := Name{a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10]}
 	switch {
 	case err != nil:
-	case len(n.Part) != 1 || !strings.Contains("aoh*", n.Part):
+	case n.Part != "a" && n.Part != "o" && n.Part != "h" && n.Part != Any:
 		err = errors.New("its part must be a, o or h")
 	case !Specific(n.Vendor) || !Specific(n.Product):
 		err = errors.New("it must name a vendor and a product")

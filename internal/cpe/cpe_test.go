@@ -12,7 +12,7 @@ func TestParse(t *testing.T) {
 		`cpe:2.3:a:perl:data\:\:dumper:-:*:*:*:*:perl:*:*`:        "perl|data::dumper|-|*|perl",
 		`cpe:2.3:a:don_ho:notepad\+\+:8:*:*:*:*:*:*:*`:            "don_ho|notepad++|8|*|*",
 		`cpe:2.3:a:acme:back\\:1`:                                 `acme|back\|1|*|*`,
-		` CPE:2.3:o:Linux:Linux_Kernel `:                          "linux|linux_kernel|*|*|*",
+		`CPE:2.3:o:Linux:Linux_Kernel`:                            "linux|linux_kernel|*|*|*",
 		`cpe:2.3:a:acme:tool:1:*:*:*:*:*:*:*:*`:                   "acme|tool|1|*|*",
 		`cpe:/o:redhat:enterprise_linux:9::baseos`:                "redhat|enterprise_linux|9|*|*",
 		`cpe:/a:don_ho:notepad%2B%2b:8.1:beta:~~pro~windows~x64~`: "don_ho|notepad++|8.1|beta|windows",

@@ -49,7 +49,7 @@ func (tx *Tx) insert(ctx context.Context, b *Bulk) error {
 	// The SQLite driver starts a goroutine for each statement that can be cancelled.
 	// The transaction still ends with its context.
 	ctx = context.WithoutCancel(ctx)
-	stmt, err := tx.SQL.PrepareContext(ctx, b.sql(b.width))
+	stmt, err := tx.SQL.PrepareContext(ctx, b.sql(b.width)) //nolint:sqlclosecheck // it misses the defer below
 	if err != nil {
 		return err
 	}
