@@ -10,6 +10,8 @@ type adminCmd struct {
 	User    userCmd    `cmd:"" help:"Manage accounts."`
 	Project projectCmd `cmd:"" help:"Manage projects."`
 	Token   tokenCmd   `cmd:"" help:"Manage API tokens."`
+	Alias   aliasCmd   `cmd:"" help:"Show and correct what a CNA's name for a product stands for."`
+	Relink  relinkCmd  `cmd:"" help:"Learn from every record afresh, and link every CVE again."`
 }
 
 type projectCmd struct {

@@ -32,12 +32,13 @@ func (c *importCmd) Run(e *env, a *app.App) error {
 type sourceFlags struct {
 	Offline      bool          `help:"Fetch no feeds."`
 	Source       []string      `placeholder:"NAME=URL" help:"A mirror for one source, NAME=off, or all=off for those not named. Repeatable."`
+	NVDAPIKey    string        `name:"nvd-api-key" placeholder:"KEY" help:"A key for NVD's API, which allows ten times the requests."`
 	SyncInterval time.Duration `placeholder:"D" help:"One polling interval for all sources (default: each source's own)."`
 }
 
 // open opens the installation with its sources set as the flags say.
 func (f *sourceFlags) open(e *env) (*app.App, error) {
-	sources := app.Sources()
+	sources := app.Sources(f.NVDAPIKey)
 	if err := app.SetSources(sources, f.Source, f.SyncInterval); err != nil {
 		return nil, err
 	}

@@ -32,6 +32,7 @@ func (s *Server) catalogRoutes() {
 	}
 	handle(s, get("get-vulnerability", "/api/vulnerability/{cve_id}", "Get a CVE"), s.getVulnerability)
 	handle(s, get("list-changes", "/api/vulnerability/{cve_id}/change-history", "List a CVE's changes, newest first"), s.listChanges)
+	handle(s, get("list-sources", "/api/sources", "List the sources and their health"), s.listSources)
 }
 
 func (s *Server) getVulnerability(ctx context.Context, _ call, in *CVEPath) (wire.Vulnerability, error) {

@@ -14,6 +14,7 @@ import (
 
 	"vulnfeed/internal/alert"
 	"vulnfeed/internal/catalog"
+	"vulnfeed/internal/feed"
 	"vulnfeed/internal/notify"
 	"vulnfeed/internal/notify/webhook"
 	"vulnfeed/internal/project"
@@ -25,6 +26,7 @@ import (
 type Services struct {
 	DB       *store.DB
 	Catalog  *catalog.Catalog
+	Feeds    *feed.Feeds
 	Projects *project.Service
 	Alerts   *alert.Service
 	Queue    *notify.Queue

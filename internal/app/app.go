@@ -58,7 +58,7 @@ func Open(ctx context.Context, cfg store.Config, out io.Writer) (*App, error) {
 	}
 	a.Catalog = catalog.New(db, alert.Raiser(a.Queue.Dispatch))
 	a.Projects.Catalog = a.Catalog
-	a.Feeds = &feed.Feeds{DB: db, Catalog: a.Catalog, Sources: Sources(), Client: feed.NewClient(userAgent), Display: display, Log: a.Log}
+	a.Feeds = &feed.Feeds{DB: db, Catalog: a.Catalog, Sources: Sources(""), Client: feed.NewClient(userAgent), Display: display, Log: a.Log}
 	return a, nil
 }
 

@@ -46,7 +46,7 @@ func (a *App) Serve(ctx context.Context, cfg ServeConfig) error {
 	}
 	a.Webhooks.Key, a.Webhooks.Client, a.Webhooks.Site = key, cfg.AllowTargets.Client(), cfg.site()
 	handler := api.New(api.Services{
-		DB: a.DB, Catalog: a.Catalog, Projects: a.Projects, Alerts: a.Alerts, Queue: a.Queue, Webhooks: a.Webhooks, Site: cfg.site(), Log: a.Log,
+		DB: a.DB, Catalog: a.Catalog, Feeds: a.Feeds, Projects: a.Projects, Alerts: a.Alerts, Queue: a.Queue, Webhooks: a.Webhooks, Site: cfg.site(), Log: a.Log,
 	})
 	server := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,

@@ -8,13 +8,20 @@ import (
 
 	"vulnfeed/internal/fault"
 	"vulnfeed/internal/feed"
+	"vulnfeed/internal/feed/cpedict"
+	"vulnfeed/internal/feed/cvelist"
+	"vulnfeed/internal/feed/cwe"
+	"vulnfeed/internal/feed/epss"
+	"vulnfeed/internal/feed/exploits"
+	"vulnfeed/internal/feed/kev"
 	"vulnfeed/internal/feed/nvd"
 )
 
-// Sources lists every source, with its public address.
-func Sources() []*feed.Source {
+// Sources lists every source, with its public address. nvdKey may be empty.
+func Sources(nvdKey string) []*feed.Source {
 	return []*feed.Source{
-		nvd.Source(),
+		nvd.Source(), nvd.API(nvdKey, nvd.RateWindow), cvelist.Source(), kev.Source(), epss.Source(),
+		exploits.ExploitDB(), exploits.Metasploit(), exploits.Nuclei(), cwe.Source(), cpedict.Source(),
 	}
 }
 
@@ -35,8 +42,10 @@ func SetSources(sources []*feed.Source, settings []string, interval time.Duratio
 	if interval < 0 {
 		return fault.Field("sync-interval", "--sync-interval must be above zero: use a value such as 30m")
 	}
+	// Whoever mirrors NVD, or turns it off, does not want its other two addresses reached either.
+	awayFromNVD := slices.ContainsFunc(settings, func(s string) bool { return strings.HasPrefix(strings.ToLower(s), "nvd=") })
 	for _, s := range sources {
-		if slices.Contains(settings, "all=off") {
+		if slices.Contains(settings, "all=off") || awayFromNVD && (s.Name == "nvd-api" || s.Name == "cpe") {
 			s.URL = ""
 		}
 		if interval > 0 {

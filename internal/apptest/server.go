@@ -70,7 +70,7 @@ func Start(t testing.TB, cfg store.Config, options ...Option) *Server {
 	Must(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	Must(t, err)
-	s.URL, s.Webhooks.Wait, s.Feeds.Sources = "http://"+listener.Addr().String(), time.Millisecond, app.Sources()
+	s.URL, s.Webhooks.Wait = "http://"+listener.Addr().String(), time.Millisecond
 	Must(t, app.SetSources(s.Feeds.Sources, []string{"all=off"}, 0))
 	serve := app.ServeConfig{Listener: listener, KeyFile: filepath.Join(cfg.Dir, "key"), AllowTargets: notify.Guard{netip.MustParsePrefix("127.0.0.0/8")}}
 	for _, option := range options {

@@ -133,6 +133,7 @@ func (e *Editor) Teach(t link.Tally, count int) {
 
 // flush stores the changes made in memory.
 func (e *Editor) flush(ctx context.Context) error {
+	e.regroupUnsure()
 	tallies := store.Bulk{Query: `INSERT INTO tallies (subject, vendor, product, count, seq) VALUES ...
 		ON CONFLICT (subject, vendor, product) DO UPDATE SET count = excluded.count, seq = excluded.seq`}
 	for t := range e.learned {

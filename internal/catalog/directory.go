@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,8 +15,11 @@ type directory struct {
 	byKey   map[link.Key]*Product
 	byID    map[int64]*Product
 	vendors map[string]Vendor
-	// families holds, oldest first, the products of all spellings of a vendor.
+	// families holds products by what all spellings of their vendor share.
 	families map[string][]*Product
+	// unsure holds the products whose group is to be worked out again.
+	unsure         map[*Product]bool
+	unsureFamilies map[string]bool
 	// members holds the products that have at some time joined each group.
 	members                 map[int64][]*Product
 	lastProduct, lastVendor int64
@@ -32,12 +34,8 @@ func newDirectory() *directory {
 	return &directory{
 		byKey: map[link.Key]*Product{}, byID: map[int64]*Product{}, vendors: map[string]Vendor{},
 		families: map[string][]*Product{}, members: map[int64][]*Product{}, unsaved: map[*Product]bool{},
+		unsure: map[*Product]bool{}, unsureFamilies: map[string]bool{},
 	}
-}
-
-func family(key link.Key) string {
-	vendor, _, _ := strings.Cut(key.Likeness(), "/")
-	return vendor
 }
 
 // put takes in a product as it is stored.
@@ -51,7 +49,8 @@ func (d *directory) put(p Product) {
 		d.members[p.GroupID] = append(d.members[p.GroupID], &p)
 	}
 	d.byID[p.ID], d.byKey[p.Key()], d.vendors[p.Vendor.Slug] = &p, &p, p.Vendor
-	d.families[family(p.Key())] = append(d.families[family(p.Key())], &p)
+	family := p.Key().Family()
+	d.families[family] = append(d.families[family], &p)
 	d.lastProduct, d.lastVendor = max(d.lastProduct, p.ID), max(d.lastVendor, p.Vendor.ID)
 }
 
@@ -81,39 +80,6 @@ func (d *directory) ensure(name link.Name) *Product {
 	return d.byID[id]
 }
 
-// regroup puts a product in the group of the CPE product that it is known to
-// be, or else with the other spellings of its name. No link, subscription or
-// alert is rewritten, so a later call can undo it.
-func (e *Editor) regroup(p *Product) {
-	d, root := e.directory, p
-	if same, ok := e.knowledge.Same(p.Key()); ok {
-		root = d.ensure(link.Name{Key: same})
-	} else {
-		squashed := link.Squash(p.Slug)
-		for _, other := range d.families[family(p.Key())] {
-			if other.ID < root.ID && sameStart(other.Slug, p.Slug) && link.Squash(other.Slug) == squashed {
-				root = other
-			}
-		}
-	}
-	if root.GroupID != root.ID && d.byID[root.GroupID] != p && root != p {
-		root = d.byID[root.GroupID]
-	}
-	if p.GroupID == root.ID {
-		return
-	}
-	d.join(p, root.ID)
-	d.touch(p)
-	for _, member := range d.members[p.ID] {
-		if member.GroupID == p.ID {
-			e.regroup(member)
-		}
-	}
-}
-
-// sameStart spares most of a large vendor's products the full comparison.
-func sameStart(a, b string) bool { return a != "" && b != "" && a[0] == b[0] }
-
 // Product returns the product that a user means by a vendor and a name, and makes it if there is none.
 func (e *Editor) Product(vendor, name string) (Product, bool) {
 	p := e.directory.byKey[link.Key{Vendor: strings.ToLower(strings.TrimSpace(vendor)), Product: strings.ToLower(strings.TrimSpace(name))}]
@@ -126,6 +92,9 @@ func (e *Editor) Product(vendor, name string) (Product, bool) {
 			named.Key = same
 		}
 		p = e.directory.ensure(named)
+	}
+	if !e.knowledge.Knows(p.Key()) {
+		e.Teach(link.Listed(p.Key()), 1)
 		e.regroup(p)
 	}
 	if !p.Listed {
@@ -146,7 +115,7 @@ func (d *directory) flush(ctx context.Context, tx *store.Tx, seq int64) error {
 	products := store.Bulk{Query: `INSERT INTO products (id, seq, vendor_id, slug, name, group_id, link_count, listed) VALUES ...
 		ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, name = excluded.name, group_id = excluded.group_id,
 			link_count = excluded.link_count, listed = excluded.listed`}
-	for _, p := range slices.SortedFunc(maps.Keys(d.unsaved), func(a, b *Product) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, p := range byID(d.unsaved) {
 		products.Add(p.ID, seq, p.Vendor.ID, p.Slug, p.Name, p.GroupID, p.LinkCount, p.Listed)
 	}
 	d.newVendors = nil

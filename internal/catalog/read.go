@@ -23,6 +23,9 @@ type Link struct {
 type Entry struct {
 	*vuln.Record
 	Links []Link
+	// EPSS and CWENames are set by Entries, and not in an Update.
+	EPSS     *EPSS
+	CWENames map[string]string
 }
 
 // Shown returns the links that are not hidden.
@@ -54,10 +57,27 @@ func Entries(ctx context.Context, q store.Querier, ids []string) (map[string]Ent
 		return nil, err
 	}
 	entries := make(map[string]Entry, len(ids))
+	var cwes []string
 	for id, all := range statements {
 		if r := vuln.Merge(all); r != nil {
-			entries[id] = Entry{r, links[id]}
+			entries[id], cwes = Entry{Record: r, Links: links[id]}, append(cwes, r.CWEs...)
 		}
+	}
+	names, err := CWENames(ctx, q, cwes)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := store.All(ctx, q, (*EPSS).Columns, "SELECT cve, date, score, percentile FROM epss WHERE cve = ANY($1)", ids)
+	if err != nil {
+		return nil, fmt.Errorf("read EPSS scores: %w", err)
+	}
+	byCVE := make(map[string]*EPSS, len(scores))
+	for i, s := range scores {
+		byCVE[s.CVE] = &scores[i]
+	}
+	for id, e := range entries {
+		e.EPSS, e.CWENames = byCVE[id], names
+		entries[id] = e
 	}
 	return entries, nil
 }
@@ -122,4 +142,22 @@ func (c *Catalog) History(ctx context.Context, id string, page store.Page) ([]Ev
 	}
 	return store.Paged(ctx, c.db.Querier, page, func(e *Event) []any { return []any{&e.Type, &e.Old, &e.New, &e.Source, &e.CreatedAt} },
 		"type, old, new, source, created_at", "changes WHERE cve = $1", "seq DESC, type", entry.ID)
+}
+
+// EachRecord calls fn with every CVE that changed after seq, merged and with no links, in the order of their ids.
+func EachRecord(ctx context.Context, q store.Querier, seq int64, fn func(*vuln.Record)) error {
+	ids, err := store.All(ctx, q, store.Column[string], "SELECT cve FROM vulns WHERE seq > $1 ORDER BY cve", seq)
+	if err != nil {
+		return fmt.Errorf("list CVEs: %w", err)
+	}
+	for batch := range slices.Chunk(ids, 1000) {
+		statements, err := readStatements(ctx, q, batch)
+		if err != nil {
+			return err
+		}
+		for _, id := range batch {
+			fn(vuln.Merge(statements[id]))
+		}
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -57,8 +56,8 @@ func (c *Catalog) Relink(ctx context.Context, depth int, baseline bool) (changed
 	return changed, c.Edit(ctx, func(e *Editor) error {
 		if all {
 			allLinked, allLinkedAt = learned, now
-			for _, id := range slices.Sorted(maps.Keys(e.directory.byID)) {
-				e.regroup(e.directory.byID[id])
+			for _, p := range e.directory.byID {
+				e.directory.unsure[p] = true
 			}
 		}
 		_, err := e.Tx.Exec(ctx, "UPDATE catalog SET recent_linked_seq = $1, all_linked_seq = $2, all_linked_at = $3", learned, allLinked, allLinkedAt)
@@ -104,28 +103,20 @@ func (c *Catalog) Upgrade(ctx context.Context) error {
 func (c *Catalog) Relearn(ctx context.Context) (changed int, err error) {
 	var ids []string
 	err = c.Edit(ctx, func(e *Editor) (err error) {
-		if ids, err = store.All(ctx, e.Tx.Querier, store.Column[string], "SELECT cve FROM vulns"); err != nil {
-			return err
-		}
 		counts := map[link.Tally]int{}
 		for t := range e.knowledge.Learned() {
 			counts[t] = 0
 		}
-		for batch := range slices.Chunk(ids, relinkBatch) {
-			statements, err := readStatements(ctx, e.Tx.Querier, batch)
-			if err != nil {
-				return err
+		err = EachRecord(ctx, e.Tx.Querier, 0, func(r *vuln.Record) {
+			ids = append(ids, r.ID)
+			for _, t := range link.Lessons(r) {
+				counts[t]++
 			}
-			for _, all := range statements {
-				for _, t := range link.Lessons(vuln.Merge(all)) {
-					counts[t]++
-				}
-			}
-		}
+		})
 		for t, count := range counts {
 			e.Teach(t, count)
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return 0, fmt.Errorf("learn from the catalogue: %w", err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"vulnfeed/internal/link"
@@ -43,26 +42,16 @@ func (e *Editor) revise(ctx context.Context, revisions []revision) error {
 	}
 	// The whole batch teaches before any of it is linked: a record that brings a
 	// CNA's name together with its CPE joins the two before its alerts are decided.
-	newProducts := e.learn(updates)
-	touched := map[*Product]bool{}
+	e.learn(updates)
 	for i := range updates {
 		u := &updates[i]
 		for _, l := range e.knowledge.Links(u.After.Record) {
 			p := e.directory.ensure(l.Name)
-			touched[p] = true
+			e.directory.unsure[p] = true
 			u.After.Links = append(u.After.Links, Link{Link: l, Product: *p, CreatedAt: e.now})
 		}
 	}
-	for _, name := range newProducts {
-		for _, p := range e.directory.families[name] {
-			touched[p] = touched[p] || !e.knowledge.HasCPE(p.Key())
-		}
-	}
-	for p, regroup := range touched {
-		if regroup {
-			e.regroup(p)
-		}
-	}
+	e.regroupUnsure()
 	return e.write(ctx, updates)
 }
 
@@ -93,15 +82,14 @@ func (e *Editor) merge(ctx context.Context, revisions []revision) ([]Update, err
 			after = vuln.Merge(all)
 		}
 		if after != nil {
-			updates = append(updates, Update{Entry{before, links[rev.id]}, Entry{Record: after}, rev.source, cmp.Or(rev.at, e.now), rev.baseline})
+			updates = append(updates, Update{Entry{Record: before, Links: links[rev.id]}, Entry{Record: after}, rev.source, cmp.Or(rev.at, e.now), rev.baseline})
 		}
 	}
 	return updates, nil
 }
 
-// learn counts the lessons of the new records in place of the old. It returns
-// the families of the vendors that gained a CPE product.
-func (e *Editor) learn(updates []Update) (families []string) {
+// learn counts the lessons of the new records in place of the old.
+func (e *Editor) learn(updates []Update) {
 	deltas := map[link.Tally]int{}
 	for _, u := range updates {
 		if u.Before.Record == u.After.Record {
@@ -115,14 +103,12 @@ func (e *Editor) learn(updates []Update) (families []string) {
 		}
 	}
 	for t, delta := range deltas {
-		known := e.knowledge.HasCPE(t.Product)
-		e.Teach(t, max(0, e.knowledge.Count(t)+delta))
-		if !known && e.knowledge.HasCPE(t.Product) {
-			families = append(families, family(t.Product))
+		before := e.knowledge.Count(t)
+		e.Teach(t, max(0, before+delta))
+		if before == 0 && t.IsProduct() {
+			e.regroupFamily(t.Product, false)
 		}
 	}
-	slices.Sort(families)
-	return slices.Compact(families)
 }
 
 func (e *Editor) write(ctx context.Context, updates []Update) error {

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,10 @@ func (f *Feeds) Import(ctx context.Context, paths []string, baseline bool) (cata
 			failures = append(failures, fmt.Errorf("%s: %w", file.path, describe(err)))
 		}
 	}
-	err = run.close()
+	if ctx.Err() == nil && len(failures) == 0 {
+		err = run.storeGathered(ctx)
+	}
+	err = cmp.Or(run.close(), err)
 	run.task.End()
 	if err == nil {
 		// A file that is plainly something else leaves no gap in a baseline. Any other failure may.

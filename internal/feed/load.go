@@ -34,7 +34,11 @@ type Load struct {
 	cores  chan struct{}
 	failed chan struct{} // closed when storing has failed
 
-	// These belong to the storing goroutine until a Flush returns.
+	// live is set for a sync, where a file that is old or much too small is the source's fault.
+	live     bool
+	gathered map[*Source]Gatherer
+
+	// These belong to the storing goroutine, except from a Flush to the next Add.
 	err    error
 	counts catalog.Counts
 	newest map[*Source]time.Time
@@ -64,7 +68,7 @@ type chunk struct {
 func (f *Feeds) newLoad(ctx context.Context) *Load {
 	l := &Load{
 		Feeds: f, queue: make(chan *chunk, queuedChunks), cores: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		failed: make(chan struct{}), newest: map[*Source]time.Time{},
+		failed: make(chan struct{}), newest: map[*Source]time.Time{}, gathered: map[*Source]Gatherer{},
 	}
 	go l.store(ctx)
 	return l

@@ -112,6 +112,9 @@ func (r *Round) Read(ctx context.Context, address string, content io.Reader, par
 	if err == nil && recognised == 0 {
 		err = errors.New("it is not in this source's format")
 	}
+	if err == nil {
+		err = r.storeGathered(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", Redact(address), describe(err))
 	}

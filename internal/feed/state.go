@@ -13,9 +13,9 @@ import (
 
 // state is a source's row.
 type state struct {
-	baseline, cursor, lastError      string
-	lastAttempt, lastSuccess, newest time.Time
-	failures                         int
+	baseline, cursor, lastError                string
+	lastAttempt, lastSuccess, newest, snapshot time.Time
+	failures                                   int
 }
 
 // The stages of a source's first load.
@@ -28,8 +28,8 @@ func (s *Source) baselineName() string { return cmp.Or(s.Mirrors, s.Name) }
 
 func (f *Feeds) state(ctx context.Context, name string) (state, error) {
 	var s state
-	err := f.DB.One(ctx, "SELECT baseline, cursor, last_error, last_attempt, last_success, newest_record, failures FROM sources WHERE name = $1", name).
-		Scan(&s.baseline, &s.cursor, &s.lastError, &s.lastAttempt, &s.lastSuccess, &s.newest, &s.failures)
+	err := f.DB.One(ctx, "SELECT baseline, cursor, last_error, last_attempt, last_success, newest_record, snapshot_at, failures FROM sources WHERE name = $1", name).
+		Scan(&s.baseline, &s.cursor, &s.lastError, &s.lastAttempt, &s.lastSuccess, &s.newest, &s.snapshot, &s.failures)
 	if err != nil && !errors.Is(err, store.ErrNoRows) {
 		return s, fmt.Errorf("read the state of %s: %w", name, err)
 	}

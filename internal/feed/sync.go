@@ -42,7 +42,7 @@ func (f *Feeds) sync(ctx context.Context, source *Source, unlessAfter time.Time)
 		return catalog.Counts{}, err
 	}
 	r := &Round{Load: f.newLoad(ctx), Source: source, Baseline: shared.baseline != baselineDone, Newest: shared.newest, cursor: own.cursor}
-	r.source, r.Quiet.All = source, r.Baseline
+	r.source, r.Quiet.All, r.live = source, r.Baseline, true
 	cause := source.Sync(ctx, r)
 	if err := r.close(); err != nil {
 		cause = err

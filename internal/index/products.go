@@ -68,9 +68,8 @@ func (x *Products) Search(ctx context.Context, text string, page store.Page) ([]
 	if len(hits) == 0 || hits[0].links < 3 {
 		hits = x.find(newQuery(text, true))
 	}
-	start := min(page.Offset(), len(hits))
 	var products []catalog.Product
-	for _, h := range hits[start:min(start+page.Size, len(hits))] {
+	for _, h := range store.Cut(hits, page) {
 		products = append(products, x.products[h.group].Product)
 	}
 	return products, len(hits), nil

@@ -12,7 +12,7 @@ import (
 )
 
 // Version is raised when Lessons or Links change, so that stored catalogues are linked again.
-const Version = 1
+const Version = 2
 
 // Key identifies a product by its vendor's slug and its own.
 type Key struct {
@@ -66,7 +66,7 @@ type Evidence struct {
 func (l Link) Claims(r *vuln.Record) []vuln.Claim {
 	var claims []vuln.Claim
 	for _, c := range r.Claims {
-		if c.IsCPE && cpeKey(c.Vendor, c.Product) == l.Name.Key ||
+		if c.IsCPE && CPEKey(c.Vendor, c.Product) == l.Name.Key ||
 			!c.IsCPE && len(l.Evidence.Found) > 0 && slices.Contains(l.Evidence.Found, label(c)) {
 			claims = append(claims, c)
 		}
@@ -76,14 +76,15 @@ func (l Link) Claims(r *vuln.Record) []vuln.Claim {
 
 func label(c vuln.Claim) string { return vuln.Clip(c.Label(), 300) }
 
-func cpeKey(vendor, product string) Key { return Key{cleanSlug(vendor), cleanSlug(product)} }
+// CPEKey is the key of the product with these CPE names.
+func CPEKey(vendor, product string) Key { return Key{cleanSlug(vendor), cleanSlug(product)} }
 
 // listedCPEs returns the products of the CPE names that a claim lists beside its own words.
 func listedCPEs(c vuln.Claim) []Key {
 	var keys []Key
 	for _, s := range c.CPEs {
 		if n, err := cpe.Parse(s); err == nil && !placeholder(n.Product) && !placeholder(n.Vendor) {
-			if key := cpeKey(n.Vendor, n.Product); !slices.Contains(keys, key) {
+			if key := CPEKey(n.Vendor, n.Product); !slices.Contains(keys, key) {
 				keys = append(keys, key)
 			}
 		}

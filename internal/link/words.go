@@ -1,6 +1,7 @@
 package link
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -96,7 +97,7 @@ var (
 	legalForms = set("inc incorporated ltd limited llc llp corp corporation co company gmbh kg ag se sa sas srl spa bv nv ab oy plc pty pvt kk sro")
 	// trades end a vendor's name in some spellings and not in others.
 	trades = set("project projects team foundation software technologies technology tech systems system networks network " +
-		"group labs lab solutions electronics international community developers org com io net io dev enterprise")
+		"group labs lab solutions electronics international community developers org com io net dev enterprise enterprises security semiconductor automation")
 )
 
 // placeholder reports whether a name only says that there is none.
@@ -107,6 +108,9 @@ func placeholder(name string) bool {
 
 // vendorKey is the part of a vendor's name that all its spellings share.
 func vendorKey(vendor string) string {
+	if strings.Trim(vendor, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return vendor
+	}
 	words := Words(vendor)
 	if len(words) > 1 && words[0] == "the" {
 		words = words[1:]
@@ -117,5 +121,40 @@ func vendorKey(vendor string) string {
 	return strings.Join(words, "")
 }
 
+// Family is shared by the products of all spellings of one vendor.
+func (k Key) Family() string { return vendorKey(k.Vendor) }
+
 // Likeness is equal for keys that spell one name in different ways.
-func (k Key) Likeness() string { return vendorKey(k.Vendor) + "/" + Squash(k.Product) }
+func (k Key) Likeness() string { return k.Family() + "/" + Squash(k.Product) }
+
+// withoutVendor drops the vendor's name from the start of a product's, unless nothing would be left.
+func withoutVendor(family string, words []string) []string {
+	prefix := ""
+	for i := 0; i < len(words)-1 && len(prefix) < len(family); i++ {
+		if prefix += words[i]; prefix == family {
+			return words[i+1:]
+		}
+	}
+	return words
+}
+
+// noise holds the words that one spelling of a product's name has and another lacks.
+var noise = set("the version edition firmware software plugin and")
+
+// core is the words that identify a product among its vendor's.
+func core(family string, words []string) []string {
+	words = withoutVendor(family, words)
+	if kept := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return noise[w] }); len(kept) > 0 {
+		return kept
+	}
+	return words
+}
+
+func join(words []string) string { return strings.Join(words, "") }
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+
+// within reports whether every word of a is in b.
+func within(a, b []string) bool {
+	return !slices.ContainsFunc(a, func(w string) bool { return !slices.Contains(b, w) })
+}

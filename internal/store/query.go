@@ -118,3 +118,9 @@ func (w *Where) Add(condition string, arg any) {
 
 // String is the WHERE clause.
 func (w *Where) String() string { return " WHERE " + strings.Join(w.conditions, " AND ") }
+
+// Cut returns a page of a list that is in memory.
+func Cut[T any](items []T, p Page) []T {
+	start := min(p.Offset(), len(items))
+	return items[start:min(start+p.Size, len(items))]
+}

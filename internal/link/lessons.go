@@ -1,0 +1,208 @@
+package link
+
+import (
+	"maps"
+	"slices"
+
+	"vulnfeed/internal/vuln"
+)
+
+// reading is what a record says of products, before any knowledge is applied.
+type reading struct {
+	// byNVD and byOthers hold the products of its CPEs.
+	byNVD, byOthers []Key
+	names           []namedClaim
+}
+
+// namedClaim is one product in an author's own words.
+type namedClaim struct {
+	Name
+	claim  *vuln.Claim
+	listed []Key // the CPEs beside it
+}
+
+func read(r *vuln.Record) reading {
+	var rd reading
+	type field struct{ vendor, product, pack, purl string }
+	parsed := map[field][]Name{} // a record often repeats a name for each platform
+	for i := range r.Claims {
+		switch c := &r.Claims[i]; {
+		case c.IsCPE && c.By == vuln.ByNVD:
+			rd.byNVD = append(rd.byNVD, CPEKey(c.Vendor, c.Product))
+		case c.IsCPE:
+			rd.byOthers = append(rd.byOthers, CPEKey(c.Vendor, c.Product))
+		case c.Affects():
+			listed := listedCPEs(*c)
+			if rd.byOthers = append(rd.byOthers, listed...); c.By == vuln.ByADP && len(listed) > 0 {
+				continue // an ADP's names only repeat its CPEs
+			}
+			f := field{c.Vendor, c.Product, c.Package, c.PURL}
+			if _, done := parsed[f]; !done || c.Product == "" {
+				parsed[f] = claimNames(*c)
+			}
+			for _, name := range parsed[f] {
+				rd.names = append(rd.names, namedClaim{name, c, listed})
+			}
+		}
+	}
+	rd.byNVD, rd.byOthers = distinct(rd.byNVD), distinct(rd.byOthers)
+	return rd
+}
+
+func distinct(keys []Key) []Key {
+	slices.SortFunc(keys, Key.Compare)
+	return slices.Compact(keys)
+}
+
+type lessons map[Tally]bool
+
+// tie notes one record that ties a subject to products.
+func (l lessons) tie(subject string, products ...Key) {
+	l[Tally{Subject: subject}] = true
+	for _, p := range products {
+		l[Tally{subject, p}] = true
+	}
+}
+
+// Lessons lists what a record teaches, each tally once.
+func Lessons(r *vuln.Record) []Tally {
+	if r == nil || r.Rejected() {
+		return nil
+	}
+	rd, l := read(r), lessons{}
+	for _, key := range rd.byNVD {
+		l[Tally{inNVD, key}] = true
+	}
+	for _, key := range rd.byOthers {
+		l[Tally{inOtherCPE, key}] = true
+	}
+	var byCNA, byKEV []namedClaim
+	for _, n := range rd.names {
+		if l[Tally{inNames, n.Key}] = true; n.claim.By == vuln.ByKEV {
+			byKEV = append(byKEV, n)
+		} else {
+			byCNA = append(byCNA, n)
+		}
+	}
+	subject, products := aliasByNVD, rd.byNVD
+	if len(products) == 0 {
+		subject, products = aliasByOther, rd.byOthers
+	}
+	if len(products) > 0 {
+		l.learnNames(r, subject, byCNA, products)
+		l.learnNames(nil, subject, byKEV, products)
+	}
+	if len(rd.byNVD) > 0 {
+		l.learnPlaces(r, rd.byNVD)
+	}
+	return slices.Collect(maps.Keys(l))
+}
+
+func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, products []Key) {
+	keys := make([]Key, len(names))
+	for i, n := range names {
+		keys[i] = n.Key
+	}
+	meant := attribute(distinct(keys), products)
+	for _, n := range names {
+		targets := meant[n.Key]
+		if subject == aliasByOther && len(n.listed) > 0 {
+			targets = n.listed
+		}
+		if len(targets) == 0 {
+			continue
+		}
+		l.tie(subject+n.Likeness(), targets...)
+		if subject != aliasByNVD {
+			continue
+		}
+		for _, p := range claimPlaces(*n.claim) {
+			l.tie(aliasOfPlace+p.String(), targets...)
+		}
+		for _, target := range targets {
+			if similarity(n.Key, target) > 0 {
+				l.tie(aliasOfVendor+n.Family(), Key{Vendor: target.Family()})
+			}
+			if r != nil {
+				for _, assigner := range r.Assigners {
+					l.tie(aliasOfCNA+cleanSlug(assigner), Key{Vendor: target.Family()})
+				}
+			}
+		}
+	}
+}
+
+// learnPlaces ties a repository that a record refers to to the record's product, if their names are alike.
+// Many references are to a finder's own repository.
+func (l lessons) learnPlaces(r *vuln.Record, products []Key) {
+	for _, p := range referencePlaces(r) {
+		for _, product := range products {
+			if p.host == "wordpress" && len(products) == 1 || similarity(Key{p.owner, p.name}, product) >= 0.5 {
+				l.tie(aliasOfPlace+p.String(), product)
+			}
+		}
+	}
+}
+
+// mostPairs bounds the work on a record with very many names and products.
+const mostPairs = 40_000
+
+// attribute says which of a record's CPE products each of its names stands for.
+// That two appear in one record is not enough: a record names a dozen versions of
+// Windows at once, and NVD adds the distributions that ship a browser.
+func attribute(names, products []Key) map[Key][]Key {
+	meant := map[Key][]Key{}
+	if len(names) == 0 || len(names)*len(products) > mostPairs {
+		return meant
+	}
+	nameWords, productWords := coresOf(names), coresOf(products)
+	scores, best := make([][]float64, len(names)), make([]float64, len(names))
+	for i := range names {
+		scores[i] = make([]float64, len(products))
+		for j := range products {
+			scores[i][j] = nameWords[i].similarity(productWords[j])
+		}
+		best[i] = slices.Max(scores[i])
+	}
+	var spare []Key
+	for j, p := range products {
+		nearest := 0.0
+		for i := range names {
+			nearest = max(nearest, scores[i][j])
+		}
+		taken := false
+		for i, n := range names {
+			score := scores[i][j]
+			// A name takes its closest products, and those of the same vendor that are closer to no other name.
+			closest := score == best[i] && (score >= 0.5 || score == nearest)
+			sibling := score == nearest && sameFamily(p, products[slices.Index(scores[i], best[i])]) && !nameWords[i].conflicts(productWords[j])
+			if score > 0 && (closest || sibling) {
+				meant[n], taken = append(meant[n], p), true
+			}
+		}
+		if !taken {
+			spare = append(spare, p)
+		}
+	}
+	// What is left over belongs together, if that is plain: "iOS" and iphone_os.
+	unmatched := slices.DeleteFunc(slices.Clone(names), func(n Key) bool { return len(meant[n]) > 0 })
+	for _, n := range unmatched {
+		own := slices.DeleteFunc(slices.Clone(spare), func(p Key) bool { return !sameFamily(p, n) })
+		if len(own) == 0 && len(unmatched) == len(names) {
+			own = spare
+		}
+		if len(unmatched) == 1 || len(own) == 1 {
+			meant[n] = own
+		}
+	}
+	if len(names) == 1 && len(meant[names[0]]) > 0 && best[0] < 1 {
+		for _, p := range spare {
+			if sameFamily(p, meant[names[0]][0]) && !slices.Contains(meant[names[0]], p) && !nameWords[0].conflicts(coreOf(p)) {
+				meant[names[0]] = append(meant[names[0]], p)
+			}
+		}
+	}
+	return meant
+}
+
+func sameFamily(a, b Key) bool { return a.Vendor == b.Vendor || a.Family() == b.Family() }

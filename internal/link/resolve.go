@@ -1,0 +1,213 @@
+package link
+
+import "slices"
+
+// target is a product that a name stands for.
+type target struct {
+	Key
+	rule Rule
+	// spare is set for a further spelling of the product, which is linked and not shown.
+	spare bool
+}
+
+// resolution is all that a name stands for.
+type resolution struct {
+	targets []target
+	// same is set when the name is another name for its first target, and for nothing else.
+	same bool
+}
+
+func (r resolution) shown() (keys []Key) {
+	for _, t := range r.targets {
+		if !t.spare {
+			keys = append(keys, t.Key)
+		}
+	}
+	return keys
+}
+
+func (r *resolution) add(t target) {
+	if !slices.ContainsFunc(r.targets, func(other target) bool { return other.Key == t.Key }) {
+		r.targets = append(r.targets, t)
+	}
+}
+
+// addMatch adds the first of the spellings of one product, and the others as spares.
+func (r *resolution) addMatch(found []*product, rule Rule, spare bool) {
+	for i, p := range found {
+		if i == 0 || p.standing() == official {
+			r.add(target{p.Key, rule, spare || i > 0})
+		}
+	}
+}
+
+// resolve says what a name stands for, from the name alone.
+func (k *Knowledge) resolve(name Key) resolution {
+	r, done := k.resolved[name]
+	if !done {
+		r = k.resolveAfresh(name)
+		k.resolved[name] = r
+	}
+	return r
+}
+
+func (k *Knowledge) resolveAfresh(name Key) resolution {
+	added, _ := k.tally(rulingSubject(name, Added))
+	if len(added) > 0 {
+		r := resolution{same: len(added) == 1}
+		for _, v := range added {
+			r.add(target{Key: v.product, rule: RuleAdded})
+		}
+		return r
+	}
+	// From the surest way down. Each is a function, as most are never needed.
+	for _, way := range []func(Key) resolution{
+		func(name Key) resolution { return k.learned(aliasByNVD, name) },
+		func(name Key) resolution { return k.spelled(name, official) },
+		k.listed,
+		func(name Key) resolution { return k.learned(aliasByOther, name) },
+		func(name Key) resolution { return k.spelled(name, unofficial) },
+		func(name Key) resolution { return k.spelled(name, named) },
+	} {
+		r := way(name)
+		r.targets = slices.DeleteFunc(r.targets, func(t target) bool { return k.forbids(name, t.Key) })
+		if len(r.shown()) > 0 {
+			return r
+		}
+	}
+	return resolution{}
+}
+
+func (k *Knowledge) forbids(name, product Key) bool {
+	return k.Count(Ruled(name, product, Forbidden)) > 0
+}
+
+// learned resolves a name by the records that have both it and CPEs.
+func (k *Knowledge) learned(subject string, name Key) (r resolution) {
+	votes, total := k.tally(subject + name.Likeness())
+	if len(votes) == 0 {
+		return r
+	}
+	own := coreOf(name)
+	for i, v := range votes {
+		if 2*v.count > total || i == 0 && (4*v.count >= total || own.nested(coreOf(v.product))) || 2*v.count == total && total > 2 {
+			rule := RuleLearned
+			if sameFamily(name, v.product) && coreOf(v.product).joined == own.joined {
+				rule = RuleSameName
+			}
+			r.add(target{Key: v.product, rule: rule})
+		}
+	}
+	if len(r.targets) == 1 {
+		// One to one: the names are alike, or most of the product's records come under this name.
+		p := k.products[votes[0].product]
+		r.same = p != nil && 3*votes[0].count >= 2*total && (own.nested(coreOf(p.Key)) || 2*votes[0].count > max(p.counts[0], p.counts[2]))
+	}
+	// Whoever subscribed to a product of this very name is told, whatever NVD prefers.
+	r.addMatch(k.lookup(name.Family(), own.joined, official), RuleSameName, true)
+	return r
+}
+
+func (k *Knowledge) spelled(name Key, least standing) (r resolution) {
+	found, rule := k.match(name, least)
+	if len(found) == 0 && least == official {
+		found, rule = k.contained(name), RuleVariant
+	}
+	r.addMatch(found, rule, false)
+	r.same = len(found) > 0
+	return r
+}
+
+// listed resolves a name that turns out to be a list.
+func (k *Knowledge) listed(name Key) (r resolution) {
+	for _, part := range parts(name.Product) {
+		item := Key{name.Vendor, part}
+		if name.Vendor == name.Product {
+			item.Vendor = part
+		}
+		found := k.learned(aliasByNVD, item)
+		if len(found.targets) == 0 {
+			found = k.spelled(item, official)
+		}
+		for _, t := range found.targets {
+			if t.rule == RuleSameName {
+				t.rule = RuleVariant
+			}
+			r.add(t)
+		}
+	}
+	return r
+}
+
+// Same returns the product that stands for a product's group, if that is another.
+func (k *Knowledge) Same(product Key) (Key, bool) {
+	path := []Key{product}
+	for {
+		next, ok := k.sameStep(path[len(path)-1])
+		if i := slices.Index(path, next); ok && i >= 0 {
+			path = append(path, slices.MinFunc(path[i:], Key.Compare)) // a circle has no end, so all in it take its least
+		} else if ok {
+			path = append(path, next)
+			continue
+		}
+		root := path[len(path)-1]
+		return root, root != product
+	}
+}
+
+func (k *Knowledge) sameStep(product Key) (Key, bool) {
+	if replacement, replaced := k.Replacement(product); replaced {
+		return replacement, true
+	}
+	// Two products of NVD stay two, unless its dictionary or an operator says otherwise.
+	if k.Official(product) {
+		if added, _ := k.tally(rulingSubject(product, Added)); len(added) != 1 {
+			return Key{}, false
+		}
+	}
+	if r := k.resolve(product); r.same && r.targets[0].Key != product {
+		return r.targets[0].Key, true
+	}
+	return Key{}, false
+}
+
+// Alias is a product that a name stands for, or might.
+type Alias struct {
+	Product Key
+	// Linked is set if records with the name are linked to it, and Joined if the two are one for subscribers.
+	Linked, Joined bool
+	// Records is how many of the Of records that have both the name and CPEs tie it to the product.
+	Records, Of int
+	Ruling      Ruling
+}
+
+// Aliases explains a name.
+func (k *Knowledge) Aliases(name Key) []Alias {
+	votes, total := k.tally(aliasByNVD + name.Likeness())
+	if total == 0 {
+		votes, total = k.tally(aliasByOther + name.Likeness())
+	}
+	var aliases []Alias
+	row := func(product Key) *Alias {
+		i := slices.IndexFunc(aliases, func(a Alias) bool { return a.Product == product })
+		if i < 0 {
+			i, aliases = len(aliases), append(aliases, Alias{Product: product, Of: total})
+		}
+		return &aliases[i]
+	}
+	r := k.resolve(name)
+	for i, t := range r.targets {
+		a := row(t.Key)
+		a.Linked, a.Joined = true, r.same && i == 0
+	}
+	for _, v := range votes {
+		row(v.product).Records = v.count
+	}
+	for _, ruling := range []Ruling{Added, Forbidden} {
+		ruled, _ := k.tally(rulingSubject(name, ruling))
+		for _, v := range ruled {
+			row(v.product).Ruling = ruling
+		}
+	}
+	return aliases
+}

@@ -1,0 +1,204 @@
+package link
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"vulnfeed/internal/vuln"
+)
+
+// A record's subject stands near its start. What comes later is mostly other software.
+const (
+	leadBytes   = 400
+	longestName = 8 // words
+)
+
+var (
+	// openers come before the name of the product that a sentence is about.
+	openers = set("in of the affects affecting affected package within")
+	// platformWords come before the name of something that the product runs on or with.
+	platformWords = set("for on with using via from under against by like to and or")
+	// closers follow a product's name, as a version does.
+	closers = set("before prior through thru version versions v up was is are has contains allows allow suffers earlier firmware " +
+		"devices device router routers ver build commit release")
+	// addOns follow the name of something that extends another product.
+	addOns = set("plugin plugins theme themes extension extensions module modules addon add component components app connector integration")
+)
+
+// token is a word of a text.
+type token struct {
+	word       string
+	start, end int
+	// joined is set when no space sets it apart from the word before, and opens when a sentence starts with it.
+	joined, opens bool
+}
+
+func tokenize(text string) []token {
+	var tokens []token
+	start, last := -1, 0
+	for i, r := range text + " " {
+		if inWord(r) && start < 0 {
+			start = i
+		} else if !inWord(r) && start >= 0 {
+			gap := text[last:start]
+			spaced := strings.ContainsFunc(gap, unicode.IsSpace)
+			opens := last == 0 || spaced && strings.ContainsAny(gap, ".:\n")
+			tokens = append(tokens, token{Fold(text[start:i]), start, i, !spaced && last > 0, opens})
+			start, last = -1, i
+		}
+	}
+	return tokens
+}
+
+// sentence is a text that is searched for products.
+type sentence struct {
+	*Knowledge
+	text   string
+	tokens []token
+	// family is the vendor that the CNA mostly writes about, if there is one.
+	family string
+}
+
+func (s sentence) word(i int) string {
+	if i < 0 || i >= len(s.tokens) {
+		return ""
+	}
+	return s.tokens[i].word
+}
+
+func (s sentence) words(from, to int) []string {
+	words := make([]string, 0, to-from)
+	for _, t := range s.tokens[from:to] {
+		words = append(words, t.word)
+	}
+	return words
+}
+
+// endsAt reports whether a name can end before token i: not in the middle of "foo-bar", unless a version follows.
+func (s sentence) endsAt(i int) bool {
+	return i >= len(s.tokens) || !s.tokens[i].joined || s.word(i) == "s" || s.versionAt(i)
+}
+
+func (s sentence) versionAt(i int) bool {
+	return isVersion.MatchString(s.word(i)) && (i+1 >= len(s.tokens) || !s.tokens[i+1].joined || hasDigit(s.word(i+1)) || s.word(i+1) == "x")
+}
+
+// closes reports whether what follows a name marks it as the product that is affected.
+func (s sentence) closes(i int) bool {
+	return s.versionAt(i) || closers[s.word(i)] || strings.HasPrefix(s.word(i), "v") && hasDigit(s.word(i))
+}
+
+// productAt finds the longest of a vendor's products at token i.
+func (s sentence) productAt(family string, i int) (p *product, end int) {
+	for end = min(i+longestName, len(s.tokens)); end > i; end-- {
+		words := s.words(i, end)
+		if !s.endsAt(end) || noise[words[len(words)-1]] && end > i+1 {
+			continue
+		}
+		if found := s.lookup(family, join(core(family, words)), named); len(found) > 0 {
+			return found[0], end
+		}
+	}
+	return nil, i
+}
+
+// mentionAt finds a product whose name starts at token i.
+func (s sentence) mentionAt(i int) (p *product, end int) {
+	for n := min(3, len(s.tokens)-i-1); n > 0; n-- {
+		if family := vendorKey(strings.Join(s.words(i, i+n), " ")); len(s.byFamily[family]) > 0 && !fillers[family] {
+			if p, end = s.productAt(family, i+n); p != nil {
+				return p, end
+			}
+		}
+	}
+	if !s.tokens[i].opens && !openers[s.word(i-1)] {
+		return nil, i // the word before may be another vendor
+	}
+	if s.family != "" {
+		if p, end = s.productAt(s.family, i); p != nil && s.closes(end) {
+			return p, end
+		}
+	}
+	for end = min(i+longestName, len(s.tokens)); end > i; end-- {
+		if s.endsAt(end) && s.closes(end) {
+			if found := s.unique(join(core("", s.words(i, end))), official); len(found) > 0 {
+				return found[0], end
+			}
+		}
+	}
+	return nil, i
+}
+
+// subject finds the first product that the text is about, and others of its vendor that are listed with it.
+func (s sentence) subject() []Link {
+	for i := 0; i < len(s.tokens); i++ {
+		if s.tokens[i].joined {
+			continue
+		}
+		p, end := s.mentionAt(i)
+		if p == nil {
+			continue
+		}
+		if s.isPlatform(i, end) || s.isAddOn(p, end) {
+			i = end - 1
+			continue
+		}
+		links := []Link{s.link(p, i, end)}
+		for next := end; next < len(s.tokens) && next < end+8; next++ {
+			if gap := s.text[s.tokens[next-1].end:s.tokens[next].start]; !strings.Contains(gap, ",") && s.word(next-1) != "and" {
+				continue
+			}
+			if other, otherEnd := s.productAt(p.family, next); other != nil && !common[join(other.core)] && !s.isAddOn(other, otherEnd) {
+				links, end = append(links, s.link(other, next, otherEnd)), otherEnd
+			}
+		}
+		return links
+	}
+	return nil
+}
+
+func (s sentence) isPlatform(i, end int) bool {
+	if s.word(i-1) == "the" {
+		i--
+	}
+	return platformWords[s.word(i-1)] && (s.word(i-1) == "for" || !s.closes(end))
+}
+
+// isAddOn reports whether the text goes on to name something that extends the product, as in "Jenkins Git Plugin".
+func (s sentence) isAddOn(p *product, end int) bool {
+	if join(p.core) != p.family && !addOns[s.word(end)] || s.closes(end) {
+		return false
+	}
+	for i := end; i < min(end+5, len(s.tokens)) && !s.closes(i) && !fillers[s.word(i)]; i++ {
+		if addOns[s.word(i)] {
+			return join(p.core) == p.family || s.word(i+1) != "for" && !s.closes(i+1)
+		}
+	}
+	return false
+}
+
+func (s sentence) link(p *product, from, to int) Link {
+	root, _ := s.Same(p.Key)
+	return newLink(Name{Key: root}, RuleMention, vuln.ByCNA, s.text[s.tokens[from].start:s.tokens[to-1].end])
+}
+
+// fromText links a record that names no usable product, by its title, its description or a repository that it refers to.
+func (k *Knowledge) fromText(r *vuln.Record) []Link {
+	lead := vuln.Clip(r.Description, leadBytes)
+	for _, p := range referencePlaces(r) {
+		product, ok := k.atPlace(p)
+		if squashed := Squash(r.Title + " " + lead); ok && (strings.Contains(squashed, Squash(p.name)) || strings.Contains(squashed, coreOf(product).joined)) {
+			return []Link{newLink(Name{Key: product}, RuleRepository, vuln.ByCNA, p.String())}
+		}
+	}
+	family, _ := k.vendorOfCNA(r)
+	// Some CNAs end their text with the products: "This vulnerability affects Firefox < 128".
+	_, ending, _ := strings.Cut(r.Description, "This vulnerability affects ")
+	for _, text := range slices.DeleteFunc([]string{vuln.Clip(ending, leadBytes), lead, vuln.Clip(r.Title, leadBytes)}, func(s string) bool { return s == "" }) {
+		if links := (sentence{k, text, tokenize(text), family}).subject(); len(links) > 0 {
+			return links
+		}
+	}
+	return nil
+}
