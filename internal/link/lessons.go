@@ -94,26 +94,45 @@ func Lessons(r *vuln.Record) []Tally {
 	}
 	if len(rd.byNVD) > 0 {
 		l.learnPlaces(r, rd.byNVD)
+		l.learnCPEs(rd)
+	}
+	if len(rd.byNVD) == 1 && aboutWordPress(r) {
+		for _, key := range append(keysOf(byCNA), rd.byNVD[0]) {
+			l.tie(aliasOfPlace+wordPressTitle(key).String(), rd.byNVD[0])
+		}
 	}
 	return slices.Collect(maps.Keys(l))
 }
 
-func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, products []Key) {
+func keysOf(names []namedClaim) []Key {
 	keys := make([]Key, len(names))
 	for i, n := range names {
 		keys[i] = n.Key
 	}
-	meant := attribute(distinct(keys), products)
+	return distinct(keys)
+}
+
+// learnCPEs ties a CNA's or an ADP's CPE that NVD did not take over to the like one that NVD gave instead.
+func (l lessons) learnCPEs(rd reading) {
+	only := func(a, b []Key) []Key {
+		return slices.DeleteFunc(slices.Clone(a), func(key Key) bool { return slices.Contains(b, key) })
+	}
+	for theirs, ours := range attribute(only(rd.byOthers, rd.byNVD), only(rd.byNVD, rd.byOthers)) {
+		if len(ours) > 0 && similarity(theirs, ours[0]) >= 0.5 {
+			l.tie(aliasByNVD+theirs.Likeness(), ours...)
+		}
+	}
+}
+
+func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, products []Key) {
+	meant := attribute(keysOf(names), products)
 	for _, n := range names {
 		targets := meant[n.Key]
 		if subject == aliasByOther && len(n.listed) > 0 {
 			targets = n.listed
 		}
-		if len(targets) == 0 {
-			continue
-		}
-		l.tie(subject+n.Likeness(), targets...)
-		if subject != aliasByNVD {
+		// A record that ties the name to nothing counts too: it makes a stray tie a rare one.
+		if l.tie(subject+n.Likeness(), targets...); subject != aliasByNVD || len(targets) == 0 {
 			continue
 		}
 		for _, p := range claimPlaces(*n.claim) {
@@ -152,7 +171,7 @@ const mostPairs = 40_000
 // Windows at once, and NVD adds the distributions that ship a browser.
 func attribute(names, products []Key) map[Key][]Key {
 	meant := map[Key][]Key{}
-	if len(names) == 0 || len(names)*len(products) > mostPairs {
+	if pairs := len(names) * len(products); pairs == 0 || pairs > mostPairs {
 		return meant
 	}
 	nameWords, productWords := coresOf(names), coresOf(products)
@@ -174,7 +193,7 @@ func attribute(names, products []Key) map[Key][]Key {
 		for i, n := range names {
 			score := scores[i][j]
 			// A name takes its closest products, and those of the same vendor that are closer to no other name.
-			closest := score == best[i] && (score >= 0.5 || score == nearest)
+			closest := score == best[i] && (score == nearest || score >= 0.5 && !nameWords[i].conflicts(productWords[j]))
 			sibling := score == nearest && sameFamily(p, products[slices.Index(scores[i], best[i])]) && !nameWords[i].conflicts(productWords[j])
 			if score > 0 && (closest || sibling) {
 				meant[n], taken = append(meant[n], p), true
@@ -195,14 +214,22 @@ func attribute(names, products []Key) map[Key][]Key {
 			meant[n] = own
 		}
 	}
-	if len(names) == 1 && len(meant[names[0]]) > 0 && best[0] < 1 {
+	if i := onlyIndex(best, func(score float64) bool { return score < 1 }); i >= 0 && len(meant[names[i]]) > 0 {
 		for _, p := range spare {
-			if sameFamily(p, meant[names[0]][0]) && !slices.Contains(meant[names[0]], p) && !nameWords[0].conflicts(coreOf(p)) {
-				meant[names[0]] = append(meant[names[0]], p)
+			if n := names[i]; sameFamily(p, meant[n][0]) && !slices.Contains(meant[n], p) && !nameWords[i].conflicts(coreOf(p)) {
+				meant[n] = append(meant[n], p)
 			}
 		}
 	}
 	return meant
+}
+
+// onlyIndex is the place of the one item that passes a test, or -1.
+func onlyIndex[T any](items []T, test func(T) bool) int {
+	if i := slices.IndexFunc(items, test); i >= 0 && !slices.ContainsFunc(items[i+1:], test) {
+		return i
+	}
+	return -1
 }
 
 func sameFamily(a, b Key) bool { return a.Vendor == b.Vendor || a.Family() == b.Family() }

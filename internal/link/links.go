@@ -61,8 +61,10 @@ func (k *Knowledge) linkName(links linkSet, r *vuln.Record, rd reading, n namedC
 	own.Evidence.ShownAs = slices.Clone(n.listed)
 	for _, t := range res.targets {
 		confirmed := slices.Contains(rd.byNVD, t.Key)
-		broad := t.rule == RuleLearned && !res.same
-		if broad && !guessing && !confirmed || len(n.listed) > 0 && !k.Official(t.Key) && !slices.Contains(n.listed, t.Key) {
+		broad := t.rule == RulePart || t.rule == RuleLearned && !res.same
+		// Where the claim has CPEs of its own, its name adds only what is sure and well known.
+		outdone := len(n.listed) > 0 && (!k.Official(t.Key) || t.rule == RulePart) && !slices.Contains(n.listed, t.Key)
+		if broad && !guessing && !confirmed || outdone {
 			continue
 		}
 		l := newLink(Name{Key: t.Key}, t.rule, n.claim.By, label(*n.claim))
@@ -90,9 +92,14 @@ func (k *Knowledge) resolveInRecord(r *vuln.Record, n namedClaim) resolution {
 		return res
 	}
 	var found resolution
-	for _, p := range slices.Concat(claimPlaces(*n.claim), referencePlaces(r)) {
+	own := claimPlaces(*n.claim)
+	places := slices.Concat(own, referencePlaces(r))
+	if title := wordPressTitle(n.Key); aboutWordPress(r) && !common[title.name] && title.name != "wordpress" {
+		own, places = append(own, title), append(places, title)
+	}
+	for _, p := range places {
 		// A reference may be to anything, so it must be like the name.
-		alike := p.host == "wordpress" || slices.Contains(claimPlaces(*n.claim), p) || similarity(Key{p.owner, p.name}, n.Key) >= 0.5
+		alike := p.host == "wordpress" || slices.Contains(own, p) || similarity(Key{p.owner, p.name}, n.Key) >= 0.5
 		if product, ok := k.atPlace(p); ok && alike && len(found.targets) == 0 {
 			found.add(target{Key: product, rule: RulePackage})
 		}

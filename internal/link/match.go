@@ -8,14 +8,15 @@ import (
 
 // editions holds the words that can follow a product's name without making it another product.
 var editions = set("community enterprise standard professional pro premium lite free basic core server ce ee lts ltsc ltsb " +
-	"series family service pack sp update cumulative release gdr cu rtm os app application library wordpress theme module " +
-	"oss opensource open source onpremise onpremises installation")
+	"series family sp gdr cu rtm os app application library wordpress theme module oss opensource onpremise onpremises")
 
 var (
-	bracketed = regexp.MustCompile(`_?\([^()]*\)`)
-	subtitle  = regexp.MustCompile(`_-_|:_`)
-	platform  = regexp.MustCompile(`_(?:for|on)_(?:windows|linux|mac|macos|mac_os|android|ios|unix|wordpress|z/os|aix)\b.*`)
-	isVersion = regexp.MustCompile(`^(?:v|r|sp|cu|u)?\d+x?$`)
+	bracketed    = regexp.MustCompile(`_?\([^()]*\)`)
+	patchLevel   = regexp.MustCompile(`_(?:service_pack|cumulative_update|update|release)_\d+`)
+	abbreviation = regexp.MustCompile(`_?\([a-z]{2,6}\)`)
+	subtitle     = regexp.MustCompile(`_-_|:_`)
+	platform     = regexp.MustCompile(`_(?:for|on)_(?:windows|linux|mac|macos|mac_os|android|ios|unix|wordpress|z/os|aix)\b.*`)
+	isVersion    = regexp.MustCompile(`^(?:v|r|sp|cu|u)?\d+x?$`)
 )
 
 // spellings lists what a product's slug may come to, from the whole of it down to the least.
@@ -27,14 +28,18 @@ func spellings(family, slug string) []string {
 			out = append(out, joined)
 		}
 	}
-	bare := bracketed.ReplaceAllString(slug, "")
-	short := before(before(bare, platform), subtitle)
+	bare := patchLevel.ReplaceAllString(bracketed.ReplaceAllString(slug, ""), "")
+	short := before(bare, platform)
+	if title := before(short, subtitle); Squash(title) != family || !addOns[short[strings.LastIndexByte(short, '_')+1:]] {
+		short = title
+	}
 	for _, s := range []string{slug, bare, before(bare, platform), short} {
 		add(Words(s))
 	}
 	for words := Words(short); len(words) > 1 && (editions[words[len(words)-1]] || noise[words[len(words)-1]] || isVersion.MatchString(words[len(words)-1])); {
-		words = words[:len(words)-1]
-		add(words)
+		if words = words[:len(words)-1]; !common[join(core(family, words))] {
+			add(words)
+		}
 	}
 	return out
 }
@@ -51,63 +56,84 @@ func (k *Knowledge) lookup(family, core string, least standing) []*product {
 	return found
 }
 
-// guess is a vendor under which to look for a name, and the name without that vendor.
+// guess is a vendor under which to look for a name.
 type guess struct {
-	family, slug string
-	learned      bool
+	family string
+	// learned is set for another name of the vendor, and foreign for a vendor that only starts the product's name.
+	learned, foreign bool
 }
 
 // guesses lists the vendors that a name may be filed under, the likeliest first.
 func (k *Knowledge) guesses(name Key) []guess {
 	family := name.Family()
-	guesses := []guess{{family, name.Product, false}}
+	guesses := []guess{{family: family}}
 	votes, total := k.tally(aliasOfVendor + family)
 	for _, v := range votes[:min(len(votes), 4)] {
-		if v.product.Vendor != family && 10*v.count >= total {
-			guesses = append(guesses, guess{v.product.Vendor, name.Product, true})
+		if v.product.Vendor != family && 5*v.count >= total {
+			guesses = append(guesses, guess{family: v.product.Vendor, learned: true})
 		}
 	}
-	// The vendor may start the product's name, or be the start of a longer name of a company.
-	for _, slug := range []string{name.Product, name.Vendor} {
+	// The vendor may be the start of a longer name of a company, or start the product's name.
+	for _, slug := range slices.Compact([]string{name.Vendor, name.Product}) {
 		words := Words(slug)
 		for n := min(3, len(words)-1); n > 0; n-- {
-			if start := join(words[:n]); len(start) >= 2 && len(k.byFamily[start]) > 0 && (slug == name.Vendor || n < len(words)) {
-				guesses = append(guesses, guess{start, name.Product, false})
+			if start := vendorKey(join(words[:n])); start != family && len(start) >= 2 && len(k.byFamily[start]) > 0 && !common[start] {
+				guesses = append(guesses, guess{family: start, foreign: slug != name.Vendor})
 			}
 		}
 	}
 	return guesses
 }
 
-// match finds a name among the known products, by its spelling.
-func (k *Knowledge) match(name Key, least standing) (found []*product, rule Rule) {
-	guesses, vendorless := k.guesses(name), name.Vendor == name.Product
+// match finds a name among the products that have a CPE, by its spelling.
+func (k *Knowledge) match(name Key, least standing) ([]*product, Rule) {
+	guesses := k.guesses(name)
 	all := make([][]string, len(guesses))
 	for i, g := range guesses {
-		all[i] = spellings(g.family, g.slug)
+		all[i] = spellings(g.family, name.Product)
 	}
-	depth := 8
-	if least == named {
-		depth = 1 // nothing says that "Model 100" is a version of "Model"
+	var alone []*product
+	if name.Vendor == name.Product && len(all[0]) > 0 {
+		alone = k.unique(all[0][0], least)
 	}
-	for level := range depth {
+	for level := range 8 {
 		for i, g := range guesses {
-			if level >= len(all[i]) {
+			if level >= len(all[i]) || g.foreign && (level > 0 || all[i][level] == g.family) {
 				continue
 			}
-			found = k.lookup(g.family, all[i][level], least)
-			if vendorless && least == named && len(guesses) > i+1 && !slices.ContainsFunc(found, func(p *product) bool { return p.Key != name }) {
-				continue // a vendor inside the name is worth more than the name as its own vendor
+			found := k.lookup(g.family, all[i][level], least)
+			if len(found) == 0 || len(alone) > 0 && alone[0].compare(found[0]) < 0 && i == 0 {
+				continue
 			}
-			if len(found) > 0 {
-				return found, matchRule(g, level)
+			// NVD files "MySQL Server" under mysql_server now and then, and under mysql as a rule.
+			if plain := k.lookup(g.family, strings.TrimSuffix(all[i][level], "server"), least); len(plain) > 0 &&
+				plain[0].counts[0] > 5*found[0].counts[0] && !common[join(plain[0].core)] && found[0].counts[0] > 0 {
+				return append(plain[:1], found...), RuleVariant
+			}
+			return found, matchRule(g, level)
+		}
+		if len(alone) > 0 {
+			break
+		}
+	}
+	return alone, RuleSameName
+}
+
+// matchNamed finds a name among those that have no CPE. Only the spelling may
+// differ: nothing says that "Model 100" is a version of "Model".
+func (k *Knowledge) matchNamed(name Key) []*product {
+	guesses := k.guesses(name)
+	if name.Vendor == name.Product {
+		slices.Reverse(guesses) // a vendor inside the name is worth more than the name as its own vendor
+	}
+	for _, slug := range slices.Compact([]string{abbreviation.ReplaceAllString(name.Product, ""), name.Product}) {
+		for _, g := range guesses {
+			if found := k.lookup(g.family, join(core(g.family, Words(slug))), named); len(found) > 0 && !g.foreign && !g.learned {
+				return found[:1]
 			}
 		}
 	}
-	if vendorless && least > named && len(all[0]) > 0 {
-		return k.unique(all[0][0], least), RuleSameName
-	}
-	return nil, ""
+	return nil
 }
 
 func matchRule(g guess, level int) Rule {
@@ -123,22 +149,31 @@ func matchRule(g guess, level int) Rule {
 // unique returns the product with a given core, for a name that came with no
 // vendor: if only one vendor has it, or one has nearly all its records.
 func (k *Knowledge) unique(core string, least standing) []*product {
-	found := slices.DeleteFunc(slices.Clone(k.byCore[core]), func(p *product) bool { return p.standing() < least })
-	if len(found) == 0 || len(core) < 4 || common[core] {
+	if strings.HasSuffix(core, "system") {
 		return nil
 	}
-	slices.SortFunc(found, (*product).compare)
-	others := 0
-	for _, p := range found {
-		if p.family != found[0].family {
-			others += max(1, p.counts[0])
+	var best *product
+	weights, total := map[string]int{}, 0
+	weigh := func(p *product) int { return 2*p.counts[0] + p.counts[2] + min(1, p.counts[1]) }
+	for _, p := range k.byCore[core] {
+		weights[p.family], total = weights[p.family]+weigh(p), total+weigh(p)
+	}
+	for _, p := range k.byCore[core] {
+		if 4*weights[p.family] > 3*total && p.standing() >= least && (best == nil || p.compare(best) < 0) {
+			best = p
 		}
 	}
-	if others > 0 && 3*others > found[0].counts[0] {
+	if own := k.lookup(core, core, least); best == nil && len(own) > 0 {
+		best = own[0] // the vendor of the same name
+	}
+	// A short or a common word names a product only if that is a famous one, such as PHP or Android.
+	if best == nil || (len(core) < 4 || common[core]) && best.counts[0] < 20 || common[core] && !systems[core] {
 		return nil
 	}
-	return found[:1]
+	return []*product{best}
 }
+
+var systems = set("android windows")
 
 // common holds words that are some vendor's product, and mean nothing without that vendor.
 var common = set("access account admin agent android api app application assistant backup blog browser calendar camera chat client cloud cms " +
@@ -146,7 +181,7 @@ var common = set("access account admin agent android api app application assista
 	"editor email engine enterprise explorer file files firewall form forms forum framework gallery gateway guestbook home host hub image index " +
 	"installer kernel library link linux login mail management manager media messenger mobile module monitor network news notes office online " +
 	"page panel photo platform player portal product project proxy reader remote report router runtime scanner sdk search security server service " +
-	"settings shop site store studio suite support switch system test tool tools update upload user video viewer web webmail website wiki windows")
+	"that there these this settings shop site store studio suite support switch system test tool tools update upload user video viewer web webmail website wiki windows")
 
 // parts splits a name that may be a list without commas: "iOS and iPadOS", "T310/T606".
 func parts(slug string) []string {
@@ -160,23 +195,63 @@ func parts(slug string) []string {
 	return split
 }
 
-// contained finds the vendor's product whose words are all in a name, where the rest are versions and editions.
-func (k *Knowledge) contained(name Key) []*product {
+// contained finds the vendor's product whose words are all in a name. With
+// exact, the other words are versions and editions. Without, the name is the
+// product's with a component after it, or with a brand before it.
+func (k *Knowledge) contained(name Key, exact bool) []*product {
 	for _, g := range k.guesses(name) {
-		words := core(g.family, Words(bracketed.ReplaceAllString(g.slug, "")))
+		words := core(g.family, Words(patchLevel.ReplaceAllString(bracketed.ReplaceAllString(name.Product, ""), "")))
 		var best *product
 		for _, p := range k.byFamily[g.family] {
-			if p.standing() < official || len(p.core) >= len(words) || !within(p.core, words) || len(p.core) == 1 && (editions[p.core[0]] || isVersion.MatchString(p.core[0])) {
+			if g.foreign || p.standing() < unofficial || exact && p.standing() < official || len(p.core) == 0 || len(p.core) >= len(words) || !within(p.core, words) {
 				continue
 			}
-			spare := slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(p.core, w) && !editions[w] && !isVersion.MatchString(w) })
-			if !spare && (best == nil || len(p.core) > len(best.core) || len(p.core) == len(best.core) && p.compare(best) < 0) {
+			if fits(p, words, exact) && (best == nil || len(p.core) > len(best.core) || len(p.core) == len(best.core) && p.compare(best) < 0) {
 				best = p
 			}
 		}
 		if best != nil {
 			return []*product{best}
 		}
+	}
+	return nil
+}
+
+func fits(p *product, words []string, exact bool) bool {
+	if one := p.core[0]; len(p.core) == 1 && (editions[one] || isVersion.MatchString(one) || common[one]) {
+		return false
+	}
+	rest := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return slices.Contains(p.core, w) })
+	if exact {
+		return !slices.ContainsFunc(rest, func(w string) bool { return !editions[w] && !isVersion.MatchString(w) })
+	}
+	if slices.ContainsFunc(rest, func(w string) bool { return hasDigit(w) || fillers[w] || addOns[w] }) || join(p.core) == p.family || len(rest) > 2 {
+		return false
+	}
+	return len(p.core) > 1 && slices.Equal(p.core, words[:len(p.core)]) ||
+		len(rest) == 1 && len(join(p.core)) >= 4 && slices.Equal(p.core, words[len(words)-len(p.core):])
+}
+
+// branded finds the one product of the vendor whose name is the given one after a brand: "Secure Proxy" is "Sterling Secure Proxy".
+func (k *Knowledge) branded(name Key) []*product {
+	words, family := coreOf(name).words, k.byFamily[name.Family()]
+	i := onlyIndex(family, func(p *product) bool {
+		return len(words) > 1 && p.standing() == official && len(p.core) == len(words)+1 && slices.Equal(p.core[1:], words)
+	})
+	if i < 0 {
+		return nil
+	}
+	return family[i : i+1]
+}
+
+// flagship returns the product that has nearly all of a vendor's records. A CNA may call it by the vendor's name alone: "Linux".
+func (k *Knowledge) flagship(family string) []*product {
+	products, total := k.byFamily[family], 0
+	for _, p := range products {
+		total += p.counts[0]
+	}
+	if i := slices.IndexFunc(products, func(p *product) bool { return total >= 10 && 10*p.counts[0] >= 9*total }); i >= 0 {
+		return products[i : i+1]
 	}
 	return nil
 }

@@ -108,7 +108,11 @@ func claimNames(c vuln.Claim) []Name {
 		}
 	}
 	var names []Name
-	for _, item := range listItems(before(tidy(product), slogan)) {
+	items := []string{tidy(product)}
+	if !slogan.MatchString(items[0]) {
+		items = listItems(items[0])
+	}
+	for _, item := range items {
 		if name, ok := NewName(vendor, item); ok && len(names) < mostNames && !slices.ContainsFunc(names, func(n Name) bool { return n.Key == name.Key }) {
 			names = append(names, name)
 		}

@@ -87,3 +87,14 @@ func referencePlaces(r *vuln.Record) []place {
 	}
 	return places
 }
+
+func aboutWordPress(r *vuln.Record) bool {
+	return strings.Contains(r.Title, "WordPress") || strings.Contains(r.Description, "WordPress")
+}
+
+// wordPressTitle is the place of a plugin or a theme by its title. Their directory is one
+// name space, in which the author goes by a login in one record and a company in the next.
+func wordPressTitle(key Key) place {
+	title := before(bracketed.ReplaceAllString(key.Product, ""), subtitle)
+	return place{"wordpress-title", "", join(core("", Words(title)))}
+}

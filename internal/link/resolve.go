@@ -67,7 +67,11 @@ func (k *Knowledge) resolveAfresh(name Key) resolution {
 		k.listed,
 		func(name Key) resolution { return k.learned(aliasByOther, name) },
 		func(name Key) resolution { return k.spelled(name, unofficial) },
-		func(name Key) resolution { return k.spelled(name, named) },
+		k.partOf,
+		func(name Key) (r resolution) {
+			r.addMatch(k.matchNamed(name), RuleSameName, false)
+			return resolution{r.targets, true}
+		},
 	} {
 		r := way(name)
 		r.targets = slices.DeleteFunc(r.targets, func(t target) bool { return k.forbids(name, t.Key) })
@@ -90,7 +94,7 @@ func (k *Knowledge) learned(subject string, name Key) (r resolution) {
 	}
 	own := coreOf(name)
 	for i, v := range votes {
-		if 2*v.count > total || i == 0 && (4*v.count >= total || own.nested(coreOf(v.product))) || 2*v.count == total && total > 2 {
+		if 2*v.count > total || i == 0 && (4*v.count >= total || own.nested(coreOf(v.product)) && !common[coreOf(v.product).joined]) || 2*v.count == total && total > 2 {
 			rule := RuleLearned
 			if sameFamily(name, v.product) && coreOf(v.product).joined == own.joined {
 				rule = RuleSameName
@@ -111,16 +115,30 @@ func (k *Knowledge) learned(subject string, name Key) (r resolution) {
 func (k *Knowledge) spelled(name Key, least standing) (r resolution) {
 	found, rule := k.match(name, least)
 	if len(found) == 0 && least == official {
-		found, rule = k.contained(name), RuleVariant
+		found, rule = k.contained(name, true), RuleVariant
 	}
 	r.addMatch(found, rule, false)
 	r.same = len(found) > 0
 	return r
 }
 
-// listed resolves a name that turns out to be a list.
+// partOf resolves a name that holds a known product's, or is the end of one. It may be a product of its own, so the two are not joined.
+func (k *Knowledge) partOf(name Key) (r resolution) {
+	found := k.contained(name, false)
+	if len(found) == 0 {
+		found = k.branded(name)
+	}
+	if len(found) == 0 && coreOf(name).joined == name.Family() {
+		found = k.flagship(name.Family())
+	}
+	r.addMatch(found, RulePart, false)
+	return r
+}
+
+// listed resolves a name that turns out to be a list: at least half its items are known, or all if it has no vendor.
 func (k *Knowledge) listed(name Key) (r resolution) {
-	for _, part := range parts(name.Product) {
+	items, known := parts(name.Product), 0
+	for _, part := range items {
 		item := Key{name.Vendor, part}
 		if name.Vendor == name.Product {
 			item.Vendor = part
@@ -129,12 +147,16 @@ func (k *Knowledge) listed(name Key) (r resolution) {
 		if len(found.targets) == 0 {
 			found = k.spelled(item, official)
 		}
+		known += min(1, len(found.targets))
 		for _, t := range found.targets {
 			if t.rule == RuleSameName {
 				t.rule = RuleVariant
 			}
 			r.add(t)
 		}
+	}
+	if 2*known < len(items) || known < len(items) && name.Vendor == name.Product {
+		return resolution{}
 	}
 	return r
 }
@@ -159,9 +181,11 @@ func (k *Knowledge) sameStep(product Key) (Key, bool) {
 	if replacement, replaced := k.Replacement(product); replaced {
 		return replacement, true
 	}
-	// Two products of NVD stay two, unless its dictionary or an operator says otherwise.
+	// Two products of NVD stay two, unless an operator says otherwise or NVD nearly always puts the other in this one's place.
 	if k.Official(product) {
-		if added, _ := k.tally(rulingSubject(product, Added)); len(added) != 1 {
+		added, _ := k.tally(rulingSubject(product, Added))
+		votes, _ := k.tally(aliasByNVD + product.Likeness())
+		if len(added) != 1 && (len(votes) == 0 || votes[0].count < 3*max(1, k.products[product].counts[0])) {
 			return Key{}, false
 		}
 	}

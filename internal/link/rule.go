@@ -12,6 +12,7 @@ const (
 	RuleNewName       Rule = "new_name"
 	RuleSameName      Rule = "same_name"
 	RuleVariant       Rule = "name_variant"
+	RulePart          Rule = "name_part"
 	RulePackage       Rule = "package"
 	RuleLearned       Rule = "learned_alias"
 	RuleVendorAlias   Rule = "vendor_alias"
@@ -29,6 +30,7 @@ var rules = map[Rule]struct {
 	RuleNewName:       {ByName, "WHO names WHAT."},
 	RuleSameName:      {ByName, "WHO names WHAT, which is this product's name."},
 	RuleVariant:       {ByName, "WHO names WHAT, which is this product with a version, an edition or a platform, or in a list."},
+	RulePart:          {ByName, "WHO names WHAT, which is this product's name with a brand or a component, or without one."},
 	RulePackage:       {ByAlias, "WHO names WHAT, with this product's package or repository."},
 	RuleLearned:       {ByAlias, "WHO names WHAT, which other records tie to this product."},
 	RuleVendorAlias:   {ByAlias, "WHO names WHAT, and other records tie that vendor to this product's."},

@@ -21,7 +21,7 @@ var (
 	platformWords = set("for on with using via from under against by like to and or")
 	// closers follow a product's name, as a version does.
 	closers = set("before prior through thru version versions v up was is are has contains allows allow suffers earlier firmware " +
-		"devices device router routers ver build commit release")
+		"devices device router routers ver build commit release library")
 	// addOns follow the name of something that extends another product.
 	addOns = set("plugin plugins theme themes extension extensions module modules addon add component components app connector integration")
 )
@@ -77,7 +77,7 @@ func (s sentence) words(from, to int) []string {
 
 // endsAt reports whether a name can end before token i: not in the middle of "foo-bar", unless a version follows.
 func (s sentence) endsAt(i int) bool {
-	return i >= len(s.tokens) || !s.tokens[i].joined || s.word(i) == "s" || s.versionAt(i)
+	return i >= len(s.tokens) || !s.tokens[i].joined || s.word(i) == "s" || s.versionAt(i) && !hasDigit(s.word(i-1))
 }
 
 func (s sentence) versionAt(i int) bool {
@@ -96,8 +96,49 @@ func (s sentence) productAt(family string, i int) (p *product, end int) {
 		if !s.endsAt(end) || noise[words[len(words)-1]] && end > i+1 {
 			continue
 		}
-		if found := s.lookup(family, join(core(family, words)), named); len(found) > 0 {
-			return found[0], end
+		found := s.lookup(family, join(core(family, words)), named)
+		if len(found) == 0 {
+			continue
+		}
+		// A rare longer name that only adds an edition gives way to a much used shorter one.
+		if last := words[len(words)-1]; len(words) > 1 && (editions[last] || addOns[last]) {
+			if plain := s.lookup(family, join(core(family, words[:len(words)-1])), official); len(plain) > 0 && plain[0].counts[0] > 5*max(1, found[0].counts[0]) {
+				return plain[0], end
+			}
+		}
+		return found[0], end
+	}
+	return nil, i
+}
+
+// goesOn reports whether the name that ends before token i is only the start of a longer one, as in "Samsung Mobile Processors".
+func (s sentence) goesOn(i int) bool {
+	if i >= len(s.tokens) || s.closes(i) || editions[s.word(i)] || noise[s.word(i)] || hasDigit(s.word(i)) {
+		return false
+	}
+	t := s.tokens[i]
+	return s.text[s.tokens[i-1].end:t.start] == " " && unicode.IsUpper(rune(s.text[t.start]))
+}
+
+// afterVendor finds a product that follows its vendor's name, which starts at token i.
+func (s sentence) afterVendor(i int) (p *product, end int) {
+	for n := min(3, len(s.tokens)-i-1); n > 0; n-- {
+		family := vendorKey(strings.Join(s.words(i, i+n), " "))
+		if len(s.byFamily[family]) == 0 || fillers[family] || family == "" {
+			continue
+		}
+		first, firstEnd := s.productAt(family, i+n)
+		if first != nil && !s.goesOn(firstEnd) {
+			return first, firstEnd
+		}
+		// A line or a brand may stand between the two.
+		for from := i + n + 1; from <= i+n+3 && s.goesOn(from-1); from++ {
+			if p, end = s.productAt(family, from); p != nil && !common[join(p.core)] && !s.goesOn(end) {
+				return p, end
+			}
+		}
+		if first != nil && !common[join(first.core)] {
+			return first, firstEnd
 		}
 	}
 	return nil, i
@@ -105,12 +146,8 @@ func (s sentence) productAt(family string, i int) (p *product, end int) {
 
 // mentionAt finds a product whose name starts at token i.
 func (s sentence) mentionAt(i int) (p *product, end int) {
-	for n := min(3, len(s.tokens)-i-1); n > 0; n-- {
-		if family := vendorKey(strings.Join(s.words(i, i+n), " ")); len(s.byFamily[family]) > 0 && !fillers[family] {
-			if p, end = s.productAt(family, i+n); p != nil {
-				return p, end
-			}
-		}
+	if p, end = s.afterVendor(i); p != nil {
+		return p, end
 	}
 	if !s.tokens[i].opens && !openers[s.word(i-1)] {
 		return nil, i // the word before may be another vendor
@@ -121,8 +158,10 @@ func (s sentence) mentionAt(i int) (p *product, end int) {
 		}
 	}
 	for end = min(i+longestName, len(s.tokens)); end > i; end-- {
-		if s.endsAt(end) && s.closes(end) {
-			if found := s.unique(join(core("", s.words(i, end))), official); len(found) > 0 {
+		// A word in lower case is taken for a name only right before a version.
+		capital := strings.ContainsFunc(s.text[s.tokens[i].start:s.tokens[end-1].end], unicode.IsUpper)
+		if s.endsAt(end) && s.closes(end) && (capital || s.versionAt(end) || hasDigit(s.word(end+1))) {
+			if found := s.unique(join(core("", s.words(i, end))), unofficial); len(found) > 0 {
 				return found[0], end
 			}
 		}
@@ -145,11 +184,12 @@ func (s sentence) subject() []Link {
 			continue
 		}
 		links := []Link{s.link(p, i, end)}
-		for next := end; next < len(s.tokens) && next < end+8; next++ {
-			if gap := s.text[s.tokens[next-1].end:s.tokens[next].start]; !strings.Contains(gap, ",") && s.word(next-1) != "and" {
+		for next := end; next < len(s.tokens) && !s.tokens[next].opens; next++ {
+			if gap := s.text[s.tokens[next-1].end:s.tokens[next].start]; !strings.ContainsAny(gap, ",;") && s.word(next-1) != "and" {
 				continue
 			}
-			if other, otherEnd := s.productAt(p.family, next); other != nil && !common[join(other.core)] && !s.isAddOn(other, otherEnd) {
+			other, otherEnd := s.productAt(p.family, next)
+			if other != nil && (next <= end+1 || s.closes(otherEnd)) && !common[join(other.core)] && !s.isAddOn(other, otherEnd) {
 				links, end = append(links, s.link(other, next, otherEnd)), otherEnd
 			}
 		}
@@ -189,6 +229,7 @@ func (k *Knowledge) fromText(r *vuln.Record) []Link {
 	for _, p := range referencePlaces(r) {
 		product, ok := k.atPlace(p)
 		if squashed := Squash(r.Title + " " + lead); ok && (strings.Contains(squashed, Squash(p.name)) || strings.Contains(squashed, coreOf(product).joined)) {
+			product, _ = k.Same(product)
 			return []Link{newLink(Name{Key: product}, RuleRepository, vuln.ByCNA, p.String())}
 		}
 	}

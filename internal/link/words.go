@@ -106,19 +106,27 @@ func placeholder(name string) bool {
 	return squashed == "" || placeholders[squashed]
 }
 
+// gluedTrades end a vendor's name also where a CPE writes it as one word: paloaltonetworks.
+var gluedTrades = strings.Fields("networks software softwares systems technologies technology automation foundation project electronics solutions security")
+
 // vendorKey is the part of a vendor's name that all its spellings share.
 func vendorKey(vendor string) string {
-	if strings.Trim(vendor, "abcdefghijklmnopqrstuvwxyz") == "" {
-		return vendor
+	if strings.Trim(vendor, "abcdefghijklmnopqrstuvwxyz") != "" {
+		words := Words(vendor)
+		if len(words) > 1 && words[0] == "the" {
+			words = words[1:]
+		}
+		for len(words) > 1 && (legalForms[words[len(words)-1]] || trades[words[len(words)-1]]) {
+			words = words[:len(words)-1]
+		}
+		vendor = join(words)
 	}
-	words := Words(vendor)
-	if len(words) > 1 && words[0] == "the" {
-		words = words[1:]
+	for _, trade := range gluedTrades {
+		if short, found := strings.CutSuffix(vendor, trade); found && len(short) >= 4 {
+			return short
+		}
 	}
-	for len(words) > 1 && (legalForms[words[len(words)-1]] || trades[words[len(words)-1]]) {
-		words = words[:len(words)-1]
-	}
-	return strings.Join(words, "")
+	return vendor
 }
 
 // Family is shared by the products of all spellings of one vendor.
@@ -131,7 +139,7 @@ func (k Key) Likeness() string { return k.Family() + "/" + Squash(k.Product) }
 func withoutVendor(family string, words []string) []string {
 	prefix := ""
 	for i := 0; i < len(words)-1 && len(prefix) < len(family); i++ {
-		if prefix += words[i]; prefix == family {
+		if prefix += words[i]; prefix == family || strings.HasPrefix(prefix, family) && vendorKey(prefix) == family {
 			return words[i+1:]
 		}
 	}

@@ -63,23 +63,31 @@ func (e *evaluation) judge() []judged {
 // compare counts products as a subscriber meets them: those of one group are one.
 func (e *evaluation) compare(r *vuln.Record, links []link.Link) []pair {
 	var pairs []pair
+	// Where NVD had no CPE for a product, nobody could know its slugs. A link to such a product is
+	// right if it has the same name, or if its spelling alone joins it to the CPE once that exists.
+	newCPEs := link.NewKnowledge()
 	find := func(key link.Key) *pair {
-		known := e.knowledge.Knows(key)
-		if known {
-			key, _ = e.knowledge.Same(key)
-		}
-		// A product that is new has no slug yet, so any spelling of it is right.
+		key, _ = e.knowledge.Same(key)
+		spelled, _ := newCPEs.Same(key)
+		this := pair{product: key, known: e.knowledge.Knows(key), official: e.knowledge.Official(key)}
 		i := slices.IndexFunc(pairs, func(p pair) bool {
-			return p.product == key || !p.known && !known && p.product.Likeness() == key.Likeness()
+			return p.product == key || p.byNVD && !p.official && !this.official &&
+				(p.product == spelled || link.Squash(p.product.Product) == link.Squash(key.Product))
 		})
 		if i < 0 {
-			i, pairs = len(pairs), append(pairs, pair{product: key, known: known, official: e.knowledge.Official(key)})
+			i, pairs = len(pairs), append(pairs, this)
 		}
 		return &pairs[i]
 	}
 	for _, c := range r.Claims {
-		if c.By == vuln.ByNVD {
-			find(link.CPEKey(c.Vendor, c.Product)).byNVD = true
+		if key, _ := e.knowledge.Same(link.CPEKey(c.Vendor, c.Product)); c.By == vuln.ByNVD &&
+			!slices.ContainsFunc(pairs, func(p pair) bool { return p.product == key }) {
+			pairs = append(pairs, pair{product: key, byNVD: true, known: e.knowledge.Knows(key), official: e.knowledge.Official(key)})
+		}
+	}
+	for _, p := range pairs {
+		if !p.official {
+			newCPEs.Set(link.InDictionary(p.product), 1)
 		}
 	}
 	for _, l := range links {

@@ -23,8 +23,15 @@ func (r *ratio) add(hits, pairs int) {
 	}
 }
 
-func (r ratio) perCVE() float64  { return 100 * r.shares / float64(r.cves) }
-func (r ratio) perPair() float64 { return 100 * float64(r.hits) / float64(r.pairs) }
+func (r ratio) perCVE() string  { return percent(r.shares, r.cves) }
+func (r ratio) perPair() string { return percent(float64(r.hits), r.pairs) }
+
+func percent(part float64, whole int) string {
+	if whole == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*part/float64(whole))
+}
 
 // measure compares, among the pairs in scope, those found with those of NVD. A CVE
 // counts for recall if NVD gave it a product, and for precision if one was found.
@@ -70,7 +77,7 @@ func report(w io.Writer, all []judged, misses bool) {
 		fmt.Fprintf(w, "\n%s\n\n| | CVEs | Recall per CVE | Precision per CVE | Pairs | Recall per pair | Precision per pair |\n|---|---|---|---|---|---|---|\n", view.title)
 		row := func(name string, records []judged, found func(pair) bool) {
 			recall, precision := measure(records, view.scope, found)
-			fmt.Fprintf(w, "| %s | %d | %.1f%% | %.1f%% | %d | %.1f%% | %.1f%% |\n", name, recall.cves,
+			fmt.Fprintf(w, "| %s | %d | %s | %s | %d | %s | %s |\n", name, recall.cves,
 				recall.perCVE(), precision.perCVE(), recall.pairs, recall.perPair(), precision.perPair())
 		}
 		row("Overall", all, shown)
