@@ -15,6 +15,7 @@ import (
 	. "vulnfeed/internal/apptest"
 	"vulnfeed/internal/catalog"
 	"vulnfeed/internal/feed"
+	"vulnfeed/internal/link"
 	"vulnfeed/internal/store"
 	"vulnfeed/internal/store/storetest"
 	"vulnfeed/internal/testenv"
@@ -69,7 +70,17 @@ func replayByImport(t *testing.T, replay []string) []string {
 	if created != 730 || len(gained) == 0 {
 		t.Errorf("%d new CVEs, %d with a watched CPE", created, len(gained))
 	}
-	SameSet(t, "alerts", alerts, gained)
+	// Each CVE that gains a watched CPE alerts. Any other alert comes from the text of a record that NVD has not analysed.
+	var byText []string
+	for _, a := range All[wire.Alert](c, "P/alerts/?page_size=100") {
+		if a.Evidence.LinkedBy == link.ByText && !slices.Contains(gained, Describe(a)) {
+			byText = append(byText, Describe(a))
+			if !strings.Contains(a.Vulnerability.Description, a.Evidence.Found[0]) {
+				t.Errorf("%s: the text does not say %q", Describe(a), a.Evidence.Found)
+			}
+		}
+	}
+	SameSet(t, "alerts", alerts, slices.Concat(gained, byText))
 	for _, path := range slices.Concat(replay, []string{replay[3], replay[2], replay[1], replay[0]}) {
 		if got := ask[catalog.Counts](i, "import", path); got.Unchanged != got.Records {
 			t.Errorf("%s again: %+v", path, got)
@@ -79,6 +90,7 @@ func replayByImport(t *testing.T, replay []string) []string {
 	if repeats := awaitDeliveries(t, c, hook); repeats > 0 {
 		t.Errorf("%d alerts came twice", repeats)
 	}
+	laterSources(t, i, c, hook)
 	i.kill()
 	return alerts
 }

@@ -110,9 +110,9 @@ func (c *change) sameProduct(a, b int64) bool {
 	return a == b || c.standsBehind(a, b) || c.standsBehind(b, a)
 }
 
-func (c *change) standsBehind(hidden, shown int64) bool {
+func (c *change) standsBehind(own, shown int64) bool {
 	for _, name := range c.After.Links {
-		if !name.Hidden || name.Product.GroupID != hidden {
+		if name.Product.GroupID != own {
 			continue
 		}
 		for _, l := range c.After.Links {

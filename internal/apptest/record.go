@@ -31,9 +31,11 @@ type score struct {
 	base                    float64
 }
 
-// Day is a time some days from now, on the second.
+var start = time.Now().UTC()
+
+// Day is a time some days from the start of the tests, on the second.
 func Day(days float64) time.Time {
-	return time.Now().UTC().Add(time.Duration(days * float64(24*time.Hour))).Truncate(time.Second)
+	return start.Add(time.Duration(days * float64(24*time.Hour))).Truncate(time.Second)
 }
 
 // New returns a record that was published two days ago.

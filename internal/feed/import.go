@@ -38,19 +38,19 @@ type importRun struct {
 	*Load
 	unpacker
 	forceBaseline bool
-	task          *progress.Task
-	// quiet holds, for each source met under each argument, whether its records are a baseline.
-	quiet map[sourcePath]bool
-}
-
-type sourcePath struct {
-	source *Source
-	path   string
+	// quietly is set once a file has been loaded as a baseline.
+	quietly bool
+	task    *progress.Task
+	files   []inputFile
+	// baselines holds each source that was met.
+	baselines map[*Source]*importBaseline
 }
 
 type inputFile struct {
-	argument, path string
+	path, absolute string
+	inFolder       bool
 	size           int64
+	failure        error
 }
 
 // Import loads files, archives and folders. A file that cannot be read does
@@ -63,27 +63,40 @@ func (f *Feeds) Import(ctx context.Context, paths []string, baseline bool) (cata
 	if err != nil {
 		return catalog.Counts{}, err
 	}
-	run := &importRun{Load: f.newLoad(ctx), forceBaseline: baseline, task: f.Display.Start("import", size), quiet: map[sourcePath]bool{}}
+	run := &importRun{
+		Load: f.newLoad(ctx), unpacker: unpacker{display: f.Display}, forceBaseline: baseline,
+		task: f.Display.Start("import", size), files: files, baselines: map[*Source]*importBaseline{},
+	}
 	var failures []error
-	for _, file := range files {
+	for i, file := range files {
 		err := run.importFile(ctx, file)
-		if ctx.Err() != nil || errors.Is(err, errStore) {
+		if Fatal(ctx, err) {
 			break
 		}
-		if err != nil {
+		if files[i].failure = err; err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", file.path, describe(err)))
 		}
 	}
-	if ctx.Err() == nil && len(failures) == 0 {
+	if ctx.Err() == nil && run.whole() {
 		err = run.storeGathered(ctx)
 	}
-	err = cmp.Or(run.close(), err)
+	err = cmp.Or(run.close(), err, ctx.Err())
 	run.task.End()
 	if err == nil {
-		// A file that is plainly something else leaves no gap in a baseline. Any other failure may.
-		err = run.finish(ctx, !slices.ContainsFunc(failures, func(err error) bool { return !errors.Is(err, errUnknown) }))
+		err = run.finish(ctx)
 	}
 	return run.counts, errors.Join(append(failures, err)...)
+}
+
+// whole reports whether every file that may have been a feed was loaded.
+func (r *importRun) whole() bool {
+	return !slices.ContainsFunc(r.files, func(f inputFile) bool {
+		return f.failure != nil && (!errors.Is(f.failure, errUnknown) || namedLikeFeed(f.path))
+	})
+}
+
+func namedLikeFeed(name string) bool {
+	return slices.Contains([]string{"", ".json", ".gz", ".tgz", ".zip", ".tar", ".csv", ".xml"}, strings.ToLower(filepath.Ext(name)))
 }
 
 func listFiles(paths []string) (files []inputFile, size int64, err error) {
@@ -102,9 +115,11 @@ func listFiles(paths []string) (files []inputFile, size int64, err error) {
 				return err
 			}
 			info, err := os.Stat(path)
-			if err == nil && !info.IsDir() {
-				files, size = append(files, inputFile{argument, path, info.Size()}), size+info.Size()
+			if err != nil || info.IsDir() {
+				return err
 			}
+			absolute, err := filepath.Abs(path)
+			files, size = append(files, inputFile{path, absolute, path != argument, info.Size(), nil}), size+info.Size()
 			return err
 		})
 		if err != nil {
@@ -122,7 +137,8 @@ func (r *importRun) importFile(ctx context.Context, in inputFile) error {
 		_, err := readMeta(in.path)
 		return err
 	}
-	if err := checkAgainstMeta(in.path); err != nil {
+	hasMeta, err := checkAgainstMeta(in.path)
+	if err != nil {
 		return err
 	}
 	file, err := os.Open(in.path)
@@ -135,17 +151,24 @@ func (r *importRun) importFile(ctx context.Context, in inputFile) error {
 		i := slices.IndexFunc(r.Sources, func(s *Source) bool { return s.Recognize != nil && s.Recognize(&f.Head) })
 		if i >= 0 {
 			recognised++
-			return r.importPlain(ctx, r.Sources[i], in.argument, f)
+			baseline, err := r.baselineOf(ctx, r.Sources[i])
+			if err != nil {
+				return err
+			}
+			r.Quiet.All, f.HasMeta = baseline.covers(in) || r.forceBaseline, hasMeta
+			r.quietly = r.quietly || r.Quiet.All
+			return r.parse(ctx, r.Sources[i], f)
 		}
-		if f.Name == in.path {
+		isJSON := strings.HasSuffix(strings.ToLower(f.Name), ".json")
+		if f.Name == in.path || isJSON && f.Head.looksLikeHTML() {
 			return f.implausible()
 		}
-		if strings.HasSuffix(strings.ToLower(f.Name), ".json") || f.implausible() != nil {
+		if isJSON {
 			strangers = append(strangers, f.Name)
 		}
 		return nil
 	}
-	if err := r.unpack(in.path, r.task.Reader(file), 0, in.path != in.argument); err != nil {
+	if err := r.unpack(in.path, r.task.Reader(file), 0, in.inFolder); err != nil {
 		return err
 	}
 	if recognised == 0 {
@@ -167,81 +190,21 @@ func readMeta(path string) (Meta, error) {
 }
 
 // checkAgainstMeta checks NAME.json, NAME.json.gz or NAME.json.zip if NAME.meta lies beside it.
-func checkAgainstMeta(path string) error {
+func checkAgainstMeta(path string) (hasMeta bool, err error) {
 	stem, isJSON := strings.CutSuffix(strings.TrimSuffix(strings.TrimSuffix(path, ".gz"), ".zip"), ".json")
 	if !isJSON {
-		return nil
+		return false, nil
 	}
 	meta, err := readMeta(stem + ".meta")
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return fmt.Errorf("%s.meta: %w", stem, err)
+		return false, fmt.Errorf("%s.meta: %w", stem, err)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return meta.Check(file)
-}
-
-func (r *importRun) importPlain(ctx context.Context, source *Source, argument string, f *File) error {
-	path, err := filepath.Abs(argument)
-	if err != nil {
-		return err
-	}
-	key := sourcePath{source, path}
-	if _, known := r.quiet[key]; !known {
-		if r.quiet[key], err = r.begin(ctx, key); err != nil {
-			return err
-		}
-	}
-	r.Quiet.All = r.quiet[key]
-	return r.parse(ctx, source, f)
-}
-
-// begin reports whether a path is a baseline, and if so makes it stay one until it is loaded whole.
-func (r *importRun) begin(ctx context.Context, key sourcePath) (bool, error) {
-	state, err := r.state(ctx, key.source.baselineName())
-	if err != nil {
 		return false, err
 	}
-	if state.baseline == baselineDone {
-		var unfinished bool
-		err := r.DB.One(ctx, "SELECT count(*) > 0 FROM baseline_paths WHERE source = $1 AND path = $2", key.source.Name, key.path).Scan(&unfinished)
-		return unfinished || r.forceBaseline, err
-	}
-	if _, err := r.DB.Exec(ctx, "INSERT INTO baseline_paths (source, path) VALUES ($1, $2) ON CONFLICT DO NOTHING", key.source.Name, key.path); err != nil {
-		return false, fmt.Errorf("begin the baseline: %w", err)
-	}
-	return true, r.openBaseline(ctx, key.source)
-}
-
-func (r *importRun) finish(ctx context.Context, whole bool) error {
-	if len(r.quiet) == 0 {
-		return ctx.Err()
-	}
-	baseline := false
-	for _, quiet := range r.quiet {
-		baseline = baseline || quiet
-	}
-	if err := r.relink(ctx, baseline); err != nil || !whole {
-		return err
-	}
-	noted := map[*Source]bool{}
-	for key, quiet := range r.quiet {
-		var err error
-		if quiet {
-			_, err = r.DB.Exec(ctx, "DELETE FROM baseline_paths WHERE source = $1 AND path = $2", key.source.Name, key.path)
-		}
-		if err == nil && !noted[key.source] {
-			noted[key.source] = true
-			err = errors.Join(r.closeBaseline(ctx, key.source), r.noteResult(ctx, key.source, r.newest[key.source], nil))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	defer file.Close()
+	return true, meta.Check(file)
 }

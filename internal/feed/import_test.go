@@ -2,7 +2,6 @@ package feed_test
 
 import (
 	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"fmt"
 	"os"
@@ -17,20 +16,6 @@ import (
 	"vulnfeed/internal/catalog"
 	"vulnfeed/internal/feed"
 )
-
-func zipped(t *testing.T, files map[string][]byte) []byte {
-	t.Helper()
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	for name, content := range files {
-		w, err := archive.Create(name)
-		Must(t, err)
-		_, err = w.Write(content)
-		Must(t, err)
-	}
-	Must(t, archive.Close())
-	return out.Bytes()
-}
 
 func tarred(t *testing.T, name string, content []byte) []byte {
 	t.Helper()
@@ -53,7 +38,7 @@ func TestFilesAreRecognisedByContent(t *testing.T) {
 		s.Import(plain)
 		for name, content := range map[string][]byte{
 			"gzip":          Gzip(plain),
-			"zip":           zipped(t, map[string][]byte{"a/feed.json": plain, "README.md": []byte("Hello"), "__MACOSX/._feed.json": {0, 5}}),
+			"zip":           Zip(map[string][]byte{"a/feed.json": plain, "README.md": []byte("Hello"), "__MACOSX/._feed.json": {0, 5}}),
 			"tar.gz":        Gzip(tarred(t, "feed", plain)),
 			"BOM and CRLF":  append([]byte("\xef\xbb\xbf\r\n"), bytes.ReplaceAll(plain, []byte("\n"), []byte("\r\n"))...),
 			"UTF-16":        utf16,
@@ -75,11 +60,12 @@ func TestBadFileIsNamedAndTheOthersLoad(t *testing.T) {
 		damaged := Gzip(good)
 		damaged[len(damaged)-6] ^= 1
 		for cause, content := range map[string][]byte{
-			"cut off (":          good[:len(good)-20],
+			"cut off, or":        good[:len(good)-20],
 			"cut off":            Gzip(good)[:60],
-			"cut off or damaged": zipped(t, map[string][]byte{"feed.json": good})[:200],
+			"cut off or damaged": Zip(map[string][]byte{"feed.json": good})[:200],
 			"damaged":            damaged,
 			"HTML page":          []byte("<!DOCTYPE html><html><body>503</body></html>"),
+			"an HTML page,":      Zip(map[string][]byte{"a.json": good, "b.json": []byte("<html>")}),
 			"empty":              nil,
 			"not a feed":         []byte(`{"name":"package.json"}`),
 			"nested":             Gzip(Gzip(Gzip(Gzip(Gzip(good))))),
@@ -130,23 +116,31 @@ func TestBrokenRecordIsSkippedCountedAndNamed(t *testing.T) {
 }
 
 func TestUnfinishedBaselineStaysOne(t *testing.T) {
-	Each(t, func(t *testing.T, s *Server) {
-		c := s.Project("pro")
-		c.Subscribe("apache/tomcat")
-		whole := Page(time.Time{}, New("CVE-2030-0001").CPE("apache:tomcat"), New("CVE-2030-0002").CPE("apache:tomcat"))
-		path := File(t, "feed.json", whole[:len(whole)-30])
-		if _, err := s.Feeds.Import(t.Context(), []string{path}, false); err == nil {
-			t.Fatal("a cut-off file loaded")
-		}
-		s.Load(New("CVE-2030-0003").CPE("apache:tomcat"))
-		Must(t, os.WriteFile(path, whole, 0o600))
-		counts, err := s.Feeds.Import(t.Context(), []string{path}, false)
-		if c.WantAlerts(); err != nil || counts.Created != 1 {
-			t.Errorf("Import = %+v, %v", counts, err)
-		}
-		Must(t, os.WriteFile(path, Page(time.Time{}, New("CVE-2030-0004").CPE("apache:tomcat")), 0o600))
-		_, err = s.Feeds.Import(t.Context(), []string{path}, false)
-		Must(t, err)
-		c.WantAlerts("CVE-2030-0004 apache/tomcat")
-	})
+	page := func(id string) []byte { return Page(time.Time{}, New("CVE-2030-0009"), New(id).CPE("apache:tomcat")) }
+	whole := page("CVE-2030-0002")
+	for name, broken := range map[string][]byte{"cut off": whole[:len(whole)-30], "not a feed": []byte(`{"message":"Forbidden"}`)} {
+		t.Run(name, func(t *testing.T) {
+			Each(t, func(t *testing.T, s *Server) {
+				c := s.Project("pro")
+				c.Subscribe("apache/tomcat")
+				good := File(t, "a.json", page("CVE-2030-0001"))
+				folder := filepath.Dir(good)
+				bad := filepath.Join(folder, "b.json")
+				load := func(file string, content []byte, argument string) error {
+					Must(t, os.WriteFile(file, content, 0o600))
+					_, err := s.Feeds.Import(t.Context(), []string{argument}, false)
+					return err
+				}
+				if load(bad, broken, folder) == nil {
+					t.Fatal("a broken file loaded")
+				}
+				s.Load(New("CVE-2030-0003").CPE("apache:tomcat"))
+				Must(t, load(bad, whole, bad))
+				c.CVE("CVE-2030-0002")
+				c.WantAlerts()
+				Must(t, load(good, page("CVE-2030-0004"), folder))
+				c.WantAlerts("CVE-2030-0004 apache/tomcat")
+			})
+		})
+	}
 }

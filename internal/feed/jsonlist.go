@@ -24,7 +24,7 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 func Unmarshal(data []byte, into any) error {
 	err := json.Unmarshal(data, into, lenient)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.Err == nil {
-		return fmt.Errorf("the value at %q has the wrong type", wrong.JSONPointer)
+		return fmt.Errorf("the value%s has the wrong type", strings.TrimSuffix(" at "+string(wrong.JSONPointer), " at "))
 	}
 	return err
 }

@@ -95,7 +95,7 @@ func (r *Round) Read(ctx context.Context, address string, content io.Reader, par
 		r.opened = true
 	}
 	recognised := 0
-	files := unpacker{visit: func(f *File) error {
+	files := unpacker{display: r.Display, visit: func(f *File) error {
 		if !r.reader().Recognize(&f.Head) {
 			if f.OneOfMany {
 				return nil
@@ -123,6 +123,12 @@ func (r *Round) Read(ctx context.Context, address string, content io.Reader, par
 
 // reader is the source that knows this one's format.
 func (r *Round) reader() *Source { return r.Find(r.Source.baselineName()) }
+
+// GoesBack reports whether a source's date is before one that it gave earlier.
+// An earlier date that lies in the future was a mistake, and binds nobody.
+func GoesBack(date, earlier time.Time) bool {
+	return date.Before(earlier) && time.Until(earlier) < 24*time.Hour
+}
 
 // Fatal reports whether err ends the round, where another file could otherwise still be tried.
 func Fatal(ctx context.Context, err error) bool { return ctx.Err() != nil || errors.Is(err, errStore) }

@@ -124,6 +124,9 @@ func (f *File) Replace(ctx context.Context, s Snapshot) error {
 	if len(s.Statements) == 0 {
 		return ErrNoEntries
 	}
+	if now := time.Now(); l.live && s.Made.After(now.Add(24*time.Hour)) {
+		s.Made = now // or no later copy could ever replace this one
+	}
 	if old, err := f.Outdated(ctx, s.Made, len(s.Statements)); old || err != nil {
 		return err
 	}

@@ -15,7 +15,6 @@ import (
 type state struct {
 	baseline, cursor, lastError                string
 	lastAttempt, lastSuccess, newest, snapshot time.Time
-	failures                                   int
 }
 
 // The stages of a source's first load.
@@ -28,8 +27,8 @@ func (s *Source) baselineName() string { return cmp.Or(s.Mirrors, s.Name) }
 
 func (f *Feeds) state(ctx context.Context, name string) (state, error) {
 	var s state
-	err := f.DB.One(ctx, "SELECT baseline, cursor, last_error, last_attempt, last_success, newest_record, snapshot_at, failures FROM sources WHERE name = $1", name).
-		Scan(&s.baseline, &s.cursor, &s.lastError, &s.lastAttempt, &s.lastSuccess, &s.newest, &s.snapshot, &s.failures)
+	err := f.DB.One(ctx, "SELECT baseline, cursor, last_error, last_attempt, last_success, newest_record, snapshot_at FROM sources WHERE name = $1", name).
+		Scan(&s.baseline, &s.cursor, &s.lastError, &s.lastAttempt, &s.lastSuccess, &s.newest, &s.snapshot)
 	if err != nil && !errors.Is(err, store.ErrNoRows) {
 		return s, fmt.Errorf("read the state of %s: %w", name, err)
 	}
@@ -64,11 +63,13 @@ func (f *Feeds) anyBaselineOpen(ctx context.Context) (open bool, err error) {
 	return open, err
 }
 
-// noteResult records the end of a round or an import: cause is nil for a success.
+const newerRecord = "newest_record = CASE WHEN newest_record < $2 THEN $2 ELSE newest_record END"
+
+// noteResult records the end of a round: cause is nil for a success.
 func (f *Feeds) noteResult(ctx context.Context, source *Source, newest time.Time, cause error) error {
-	const always = "newest_record = CASE WHEN newest_record < $2 THEN $2 ELSE newest_record END, last_attempt = $3, "
+	const always = newerRecord + ", last_attempt = $3, "
 	if cause != nil {
-		return f.update(ctx, source.Name, always+"last_error = $4, failures = failures + 1", newest, store.Now(), vuln.Clip(cause.Error(), 2000))
+		return f.update(ctx, source.Name, always+"last_error = $4", newest, store.Now(), vuln.Clip(cause.Error(), 2000))
 	}
-	return f.update(ctx, source.Name, always+"last_success = $3, last_error = '', failures = 0", newest, store.Now())
+	return f.update(ctx, source.Name, always+"last_success = $3, last_error = ''", newest, store.Now())
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"vulnfeed/internal/progress"
 )
 
 // Limits on what is unpacked.
@@ -31,12 +33,15 @@ type File struct {
 	Head Head
 	// OneOfMany is set for a file in an archive or a folder.
 	OneOfMany bool
-	Load      *Load
+	// HasMeta is set for a file that was checked against a .meta file beside it.
+	HasMeta bool
+	Load    *Load
 }
 
 // unpacker calls visit for each plain file in what it is given.
 type unpacker struct {
 	visit   func(*File) error
+	display *progress.Display             // may be nil
 	readers [maxNesting + 2]*bufio.Reader // one a level, used again for each file
 }
 
@@ -91,6 +96,12 @@ func (u *unpacker) unzip(name string, r io.Reader, depth int) error {
 	if err != nil {
 		return fmt.Errorf("the zip archive is cut off or damaged: %w", err)
 	}
+	var size int64
+	for _, member := range archive.File {
+		size += int64(member.UncompressedSize64)
+	}
+	task := u.display.Start("read "+path.Base(name), size)
+	defer task.End()
 	for _, member := range archive.File {
 		if member.FileInfo().IsDir() {
 			continue
@@ -99,7 +110,7 @@ func (u *unpacker) unzip(name string, r io.Reader, depth int) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", member.Name, err)
 		}
-		if err := errors.Join(u.member(name, member.Name, content, depth), content.Close()); err != nil {
+		if err := errors.Join(u.member(name, member.Name, task.Reader(content), depth), content.Close()); err != nil {
 			return err
 		}
 	}
@@ -197,7 +208,7 @@ func (f *TempFile) Close() error {
 func describe(err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("it is cut off (%w): fetch it again", err)
+		return fmt.Errorf("it is cut off, or has a quote or a bracket that is never closed (%w)", err)
 	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, zip.ErrChecksum):
 		return fmt.Errorf("it is damaged (%w): fetch it again", err)
 	}

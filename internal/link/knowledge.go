@@ -22,12 +22,13 @@ const (
 	inDictionary = "!dict" // the count is that of its entries
 	inUserList   = "!user"
 
-	aliasByNVD    = "n:" // a CNA's name, in records to which NVD gave the product
-	aliasByOther  = "a:" // the same, where a CNA or an ADP gave it
-	aliasOfVendor = "v:" // a CNA's name for a vendor, and the CPE vendor
-	aliasOfCNA    = "s:" // a CNA, and the CPE vendor
-	aliasOfPlace  = "p:" // a package or a repository
-	replacedBy    = "!replaced:"
+	aliasByNVD     = "n:" // a CNA's name, in records to which NVD gave the product
+	aliasByOther   = "a:" // the same, where a CNA or an ADP gave it
+	aliasOfVendor  = "v:" // a CNA's name for a vendor, and the CPE vendor
+	aliasOfCNA     = "s:" // a CNA, and the CPE vendor
+	aliasOfPlace   = "p:" // a package or a repository
+	namesOfProduct = "b:" // a product, in the records that tie any name to it
+	replacedBy     = "!replaced:"
 )
 
 // Ruling is an operator's word on an alias.

@@ -130,6 +130,8 @@ func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, 
 		targets := meant[n.Key]
 		if subject == aliasByOther && len(n.listed) > 0 {
 			targets = n.listed
+		} else if subject == aliasByOther { // an ADP's CPEs are less sure, so they must also look the part
+			targets = slices.DeleteFunc(slices.Clone(targets), func(p Key) bool { return similarity(n.Key, p) == 0 })
 		}
 		// A record that ties the name to nothing counts too: it makes a stray tie a rare one.
 		if l.tie(subject+n.Likeness(), targets...); subject != aliasByNVD || len(targets) == 0 {
@@ -139,7 +141,7 @@ func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, 
 			l.tie(aliasOfPlace+p.String(), targets...)
 		}
 		for _, target := range targets {
-			if similarity(n.Key, target) > 0 {
+			if l.tie(namesOfProduct + target.String()); similarity(n.Key, target) > 0 {
 				l.tie(aliasOfVendor+n.Family(), Key{Vendor: target.Family()})
 			}
 			if r != nil {

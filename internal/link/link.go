@@ -58,7 +58,7 @@ type Evidence struct {
 	Author string `json:"author"`
 	// Found holds the words that the rule read: labels of claims, or a piece of text.
 	Found []string `json:"found,omitempty"`
-	// ShownAs holds the products that a hidden link stands behind.
+	// ShownAs holds, for a link to an author's own name, the products that the name stands for.
 	ShownAs []Key `json:"shown_as,omitempty"`
 }
 
@@ -116,7 +116,7 @@ func (s linkSet) add(l Link) {
 		*have = l
 	}
 	have.Evidence.Found, have.Evidence.ShownAs = found, nil
-	if have.Hidden {
+	if have.Hidden || have.Evidence.Rule == RuleNewName {
 		have.Evidence.ShownAs = shownAs
 	}
 }

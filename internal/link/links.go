@@ -81,7 +81,7 @@ func (k *Knowledge) linkName(links linkSet, r *vuln.Record, rd reading, n namedC
 		}
 		links.add(l)
 	}
-	own.Hidden = len(own.Evidence.ShownAs) > 0 || n.claim.By == vuln.ByKEV && !guessing
+	own.Hidden = len(own.Evidence.ShownAs) > 0 && (!res.thin || len(n.listed) > 0) || n.claim.By == vuln.ByKEV && !guessing
 	links.add(own)
 }
 

@@ -61,6 +61,8 @@ type guess struct {
 	family string
 	// learned is set for another name of the vendor, and foreign for a vendor that only starts the product's name.
 	learned, foreign bool
+	// brand is the vendor's name, where under another vendor it starts the product's: vmware/spring_cloud.
+	brand string
 }
 
 // guesses lists the vendors that a name may be filed under, the likeliest first.
@@ -70,7 +72,7 @@ func (k *Knowledge) guesses(name Key) []guess {
 	votes, total := k.tally(aliasOfVendor + family)
 	for _, v := range votes[:min(len(votes), 4)] {
 		if v.product.Vendor != family && 5*v.count >= total {
-			guesses = append(guesses, guess{family: v.product.Vendor, learned: true})
+			guesses = append(guesses, guess{family: v.product.Vendor, learned: true}, guess{family: v.product.Vendor, learned: true, brand: name.Vendor + "_"})
 		}
 	}
 	// The vendor may be the start of a longer name of a company, or start the product's name.
@@ -90,7 +92,7 @@ func (k *Knowledge) match(name Key, least standing) ([]*product, Rule) {
 	guesses := k.guesses(name)
 	all := make([][]string, len(guesses))
 	for i, g := range guesses {
-		all[i] = spellings(g.family, name.Product)
+		all[i] = spellings(g.family, g.brand+name.Product)
 	}
 	var alone []*product
 	if name.Vendor == name.Product && len(all[0]) > 0 {

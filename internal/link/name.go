@@ -84,7 +84,8 @@ func NewName(vendor, product string) (Name, bool) {
 // standsAlone reports whether what follows a vendor's name is a name without it.
 func standsAlone(rest string) bool {
 	words := Words(rest)
-	return len(words) > 0 && inWord(rune(rest[0])) && !fillers[words[0]] && !noise[join(words)] && !placeholder(rest) && strings.Trim(join(words), "0123456789") != ""
+	telling := func(w string) bool { return !noise[w] && !editions[w] && !isVersion.MatchString(w) }
+	return slices.ContainsFunc(words, telling) && inWord(rune(rest[0])) && !fillers[words[0]] && !common[join(words)] && !placeholder(rest)
 }
 
 // spelled is empty for a name that was given as a slug.

@@ -15,6 +15,8 @@ type resolution struct {
 	targets []target
 	// same is set when the name is another name for its first target, and for nothing else.
 	same bool
+	// thin is set when one record is all that ties the name to a product that is nothing like it.
+	thin bool
 }
 
 func (r resolution) shown() (keys []Key) {
@@ -70,7 +72,7 @@ func (k *Knowledge) resolveAfresh(name Key) resolution {
 		k.partOf,
 		func(name Key) (r resolution) {
 			r.addMatch(k.matchNamed(name), RuleSameName, false)
-			return resolution{r.targets, true}
+			return resolution{targets: r.targets, same: true}
 		},
 	} {
 		r := way(name)
@@ -93,6 +95,11 @@ func (k *Knowledge) learned(subject string, name Key) (r resolution) {
 		return r
 	}
 	own := coreOf(name)
+	namesakes, unlike := k.lookup(name.Family(), own.joined, official), own.similarity(coreOf(votes[0].product)) == 0
+	if len(namesakes) > 0 && unlike && votes[0].count < 3 {
+		return r // more likely NVD left the product out of a record or two
+	}
+	r.thin = unlike && votes[0].count == 1
 	for i, v := range votes {
 		if 2*v.count > total || i == 0 && (4*v.count >= total || own.nested(coreOf(v.product)) && !common[coreOf(v.product).joined]) || 2*v.count == total && total > 2 {
 			rule := RuleLearned
@@ -103,12 +110,13 @@ func (k *Knowledge) learned(subject string, name Key) (r resolution) {
 		}
 	}
 	if len(r.targets) == 1 {
-		// One to one: the names are alike, or most of the product's records come under this name.
-		p := k.products[votes[0].product]
-		r.same = p != nil && 3*votes[0].count >= 2*total && (own.nested(coreOf(p.Key)) || 2*votes[0].count > max(p.counts[0], p.counts[2]))
+		// One to one: the names are alike, or the product goes by this name in most records that name it, and those are not rare.
+		p, count := k.products[votes[0].product], votes[0].count
+		_, named := k.tally(namesOfProduct + votes[0].product.String())
+		r.same = p != nil && 3*count >= 2*total && (own.nested(coreOf(p.Key)) || 2*count > named && 10*count >= max(p.counts[0], p.counts[2]))
 	}
 	// Whoever subscribed to a product of this very name is told, whatever NVD prefers.
-	r.addMatch(k.lookup(name.Family(), own.joined, official), RuleSameName, true)
+	r.addMatch(namesakes, RuleSameName, true)
 	return r
 }
 

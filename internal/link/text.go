@@ -23,7 +23,7 @@ var (
 	closers = set("before prior through thru version versions v up was is are has contains allows allow suffers earlier firmware " +
 		"devices device router routers ver build commit release library")
 	// addOns follow the name of something that extends another product.
-	addOns = set("plugin plugins theme themes extension extensions module modules addon add component components app connector integration")
+	addOns = set("plugin plugins theme themes extension extensions module modules addon add component components app connector connectors")
 )
 
 // token is a word of a text.

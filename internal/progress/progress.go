@@ -52,7 +52,7 @@ type Task struct {
 	announced   bool
 }
 
-// Start begins a task of total units. A task of unknown size is not shown.
+// Start begins a task of total units. A task of unknown size, or of a nil Display, is not shown.
 func (d *Display) Start(label string, total int64) *Task {
 	return &Task{display: d, label: label, total: total, last: time.Now()}
 }
@@ -63,7 +63,7 @@ func (t *Task) Add(n int64) {
 	switch d := t.display; {
 	case t.bar != nil:
 		t.bar.SetCurrent(t.done)
-	case t.total <= 0 || t.done == t.total || time.Since(t.last) < d.Quiet:
+	case d == nil || t.total <= 0 || t.done == t.total || time.Since(t.last) < d.Quiet:
 	case d.terminal:
 		t.show()
 	default:

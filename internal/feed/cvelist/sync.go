@@ -71,6 +71,9 @@ func sync(ctx context.Context, r *feed.Round) error {
 	if c.Logged, c.ETag = log.newest, log.etag; log.newest.After(c.Through) {
 		c.Through = log.newest
 	}
+	if now := time.Now(); c.Through.After(now.Add(24 * time.Hour)) {
+		c.Through = now // an entry from the future must not hide all those until then
+	}
 	fetchErr := fetchRecords(ctx, r, c.Pending)
 	if err := r.SaveCursor(ctx, c); err != nil {
 		return err
@@ -99,7 +102,7 @@ func readLog(ctx context.Context, r *feed.Round, c cursor) (changes, error) {
 			return err
 		case log.newest.IsZero():
 			return feed.ErrNoEntries
-		case log.newest.Before(c.Logged):
+		case feed.GoesBack(log.newest, c.Logged):
 			return fmt.Errorf("it goes back in time, from %s to %s", c.Logged.Format(time.RFC3339), log.newest.Format(time.RFC3339))
 		}
 		return nil

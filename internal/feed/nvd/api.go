@@ -114,7 +114,7 @@ func (a *api) pages(ctx context.Context, r *feed.Round, c *apiCursor, query url.
 		switch where := feed.Redact(r.Source.URL); {
 		case err != nil:
 			return err
-		case p.timestamp.Before(c.Stamp.Add(-overlap)):
+		case feed.GoesBack(p.timestamp, c.Stamp.Add(-overlap)):
 			return fmt.Errorf("%s: it goes back in time, from %s to %s", where, c.Stamp.Format(time.RFC3339), p.timestamp.Format(time.RFC3339))
 		case p.records == 0 && (index < p.total || index > 0 && p.total == 0):
 			return fmt.Errorf("%s: the page from record %d on is empty, though there are more", where, index)

@@ -28,6 +28,8 @@ type filesCursor struct {
 	Years map[int]string `json:"years"`
 	// Due lists the years that are still to be fetched.
 	Due []int `json:"due"`
+	// LastOld is the last year of the first load. A later year is all news.
+	LastOld int `json:"last_old"`
 	// Imported is the newest record that an import had brought before the first sync.
 	Imported time.Time `json:"imported"`
 }
@@ -43,12 +45,14 @@ func syncFiles(ctx context.Context, r *feed.Round) error {
 	if err != nil {
 		return err
 	}
-	if meta.Modified.Before(cursor.Modified.Modified) {
+	if feed.GoesBack(meta.Modified, cursor.Modified.Modified) {
 		return fmt.Errorf("the modified feed went back in time: it is from %s, and one from %s is already loaded",
 			meta.Modified.UTC().Format(time.RFC3339), cursor.Modified.Modified.UTC().Format(time.RFC3339))
 	}
-	if cursor.Covered.IsZero() && !r.Baseline {
-		cursor.Imported = r.Newest
+	if cursor.Covered.IsZero() {
+		if cursor.LastOld = meta.Modified.Year(); !r.Baseline {
+			cursor.Imported = r.Newest
+		}
 	}
 	if meta.Modified.Sub(cursor.Covered) > reach {
 		cursor.Covered, cursor.Due = meta.Modified, nil
@@ -78,7 +82,7 @@ func syncYears(ctx context.Context, r *feed.Round, cursor *filesCursor) (whole b
 	for todo := cursor.Due; len(todo) > 0; todo = todo[1:] {
 		year := todo[0]
 		// The first copy of a year is old news, unless an import came first and this is catching up.
-		if r.Quiet = quiet; cursor.Years[year] == "" {
+		if r.Quiet = quiet; cursor.Years[year] == "" && year <= cursor.LastOld {
 			r.Quiet.All, r.Quiet.NewBefore = quiet.All || cursor.Imported.IsZero(), cursor.Imported
 		}
 		err := syncYear(ctx, r, cursor, year)

@@ -60,6 +60,30 @@ func TestCatchingUpAfterAMonthAlertsOnAllThatWasMissed(t *testing.T) {
 	})
 }
 
+func TestANewYearIsNoBaseline(t *testing.T) {
+	Each(t, func(t *testing.T, s *Server) {
+		january := time.Date(time.Now().Year()-1, 1, 20, 0, 0, 0, 0, time.UTC)
+		c, host := subscriberAndHost(t, s, january.AddDate(0, 0, -23))
+		Must(t, s.Sync("nvd", host.URL))
+		host.PutNVD(january.Format("2006"), january, tomcat("CVE-2020-0002").On(january.AddDate(0, 0, -17)))
+		host.PutNVD("modified", january, New("CVE-2020-0003"))
+		Must(t, s.Sync("nvd", host.URL))
+		c.WantAlerts("CVE-2020-0002 apache/tomcat")
+	})
+}
+
+func TestOneDateInTheFutureDoesNotStopTheFeed(t *testing.T) {
+	Each(t, func(t *testing.T, s *Server) {
+		c, host := subscriberAndHost(t, s, Day(-1))
+		Must(t, s.Sync("nvd", host.URL))
+		host.PutNVD("modified", Day(5), New("CVE-2020-0003"))
+		Must(t, s.Sync("nvd", host.URL))
+		host.PutNVD("modified", Day(0), tomcat("CVE-2020-0002"))
+		Must(t, s.Sync("nvd", host.URL))
+		c.WantAlerts("CVE-2020-0002 apache/tomcat")
+	})
+}
+
 func TestFirstSyncAfterAnImportAlertsOnlyOnWhatIsNewer(t *testing.T) {
 	Each(t, func(t *testing.T, s *Server) {
 		s.Load(New("CVE-2020-0009").On(Day(-20)))

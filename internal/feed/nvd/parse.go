@@ -24,7 +24,7 @@ func Source() *feed.Source {
 			return h.Has("vulnerabilities.cve") || h.Has("vulnerabilities") && (h.Has("resultsPerPage") || h.Has("format") || h.Has("timestamp"))
 		},
 		Parse: func(_ context.Context, f *feed.File) error {
-			_, err := parse(f, nil)
+			_, err := parse(f, map[bool]*time.Location{true: newYork}[f.HasMeta])
 			return err
 		},
 		Sync: syncFiles,
@@ -59,7 +59,9 @@ func parse(f *feed.File, zone *time.Location) (page, error) {
 		case "timestamp":
 			p.timestamp, err = readTimestamp(stream, zone)
 		case "totalresults":
-			err = stream.Decode(&p.total)
+			if err = stream.Decode(&p.total); err != nil {
+				err = fmt.Errorf("its totalResults: %w", err)
+			}
 		case "vulnerabilities":
 			if listed = true; !p.timestamp.IsZero() || early != nil {
 				return stream.Items(add)

@@ -104,7 +104,6 @@ CREATE TABLE sources (
     last_attempt BIGINT NOT NULL DEFAULT 0,
     last_success BIGINT NOT NULL DEFAULT 0,
     last_error TEXT NOT NULL DEFAULT '',
-    failures INTEGER NOT NULL DEFAULT 0,
     newest_record BIGINT NOT NULL DEFAULT 0
 );
 
