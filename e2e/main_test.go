@@ -108,7 +108,7 @@ func (i *install) start(args ...string) {
 		i.listen = free.Addr().String()
 		Must(i.t, free.Close())
 	}
-	i.server = i.command(append([]string{"serve", "--listen", i.listen, "--source", "all=off", "--allow-targets", "127.0.0.0/8"}, args...)...)
+	i.server = i.command(append([]string{"serve", "--listen", i.listen, "--source", "all=off", "--rate-limits", "off", "--allow-targets", "127.0.0.0/8"}, args...)...)
 	i.server.Stderr = &i.log
 	Must(i.t, i.server.Start())
 }

@@ -58,6 +58,7 @@ func replayByImport(t *testing.T, replay []string) []string {
 	}
 	i.serve()
 	c := i.project()
+	findsWhatPeopleType(t, c)
 	c.Subscribe(watched...)
 	hook := c.Receive(nil)
 	created := 0

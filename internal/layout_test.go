@@ -10,15 +10,15 @@ import (
 // layers lists the packages from the bottom up. A package may import only
 // those on earlier lines. "feed/*" stands for every folder below feed.
 var layers = []string{
-	"cpe version fault",
+	"cpe version fault ratelimit",
 	"vuln",
-	"link",
+	"link cveql",
 	// The packages above are pure. Those below do I/O.
 	"store progress",
 	"secret account catalog",
 	"feed index",
 	"feed/cvejson project",
-	"feed/* alert",
+	"feed/* alert search",
 	"wire notify",
 	"notify/*",
 	"api",

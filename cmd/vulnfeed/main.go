@@ -15,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"vulnfeed/internal/account"
 	"vulnfeed/internal/app"
 	"vulnfeed/internal/fault"
 	"vulnfeed/internal/store"
@@ -29,6 +30,7 @@ const (
 type cli struct {
 	Data     string           `placeholder:"DIR" help:"Folder of the SQLite file and the key (default: ${data})."`
 	Database string           `placeholder:"URL" help:"A postgres:// address, in place of SQLite."`
+	Tiers    string           `placeholder:"FILE" help:"A JSON file with other numbers for the tiers."`
 	JSON     bool             `help:"Print the result as JSON."`
 	Version  kong.VersionFlag `env:"-" help:"Print the version."`
 
@@ -42,6 +44,7 @@ type cli struct {
 type env struct {
 	ctx    context.Context
 	config store.Config
+	tiers  string
 	json   bool
 	stdin  io.Reader
 	stdout io.Writer
@@ -50,8 +53,25 @@ type env struct {
 
 // open opens the installation. A command gets it as an argument, or calls this once its flags are known to be good.
 func (e *env) open() (a *app.App, err error) {
-	e.app, err = app.Open(e.ctx, e.config, os.Stderr)
+	tiers := account.DefaultTiers()
+	if e.tiers != "" {
+		if tiers, err = readTiers(e.tiers); err != nil {
+			return nil, fault.Field("tiers", "--tiers %s: %v", e.tiers, err)
+		}
+	}
+	if e.app, err = app.Open(e.ctx, e.config, os.Stderr); err == nil {
+		e.app.Accounts.Tiers = tiers
+	}
 	return e.app, err
+}
+
+func readTiers(path string) (account.Tiers, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return account.ReadTiers(file)
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -71,7 +91,7 @@ func run(args []string) int {
 	if c.Data == "" {
 		c.Data = defaultData()
 	}
-	e := &env{ctx: ctx, config: store.Config{Dir: c.Data, URL: c.Database}, json: c.JSON, stdin: os.Stdin, stdout: os.Stdout}
+	e := &env{ctx: ctx, config: store.Config{Dir: c.Data, URL: c.Database}, tiers: c.Tiers, json: c.JSON, stdin: os.Stdin, stdout: os.Stdout}
 	if err = command.BindToProvider(e.open); err == nil {
 		err = command.Run(e)
 	}

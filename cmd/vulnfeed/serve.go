@@ -6,18 +6,23 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"vulnfeed/internal/app"
 	"vulnfeed/internal/fault"
 )
 
 type serveCmd struct {
-	sourceFlags  `embed:""`
-	Listen       string   `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address to listen on (default: ${default})."`
-	BaseURL      string   `name:"base-url" placeholder:"URL" help:"Address used in every link (default: from --listen)."`
-	KeyFile      string   `placeholder:"FILE" help:"Key for stored secrets (default: in --data)."`
-	AllowTargets []string `placeholder:"CIDR" help:"A private range that webhooks may reach. Repeatable."`
+	sourceFlags    `embed:""`
+	Listen         string   `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address to listen on (default: ${default})."`
+	BaseURL        string   `name:"base-url" placeholder:"URL" help:"Address used in every link (default: from --listen)."`
+	KeyFile        string   `placeholder:"FILE" help:"Key for stored secrets (default: in --data)."`
+	AllowTargets   []string `placeholder:"CIDR" help:"A private range that webhooks may reach. Repeatable."`
+	TrustedProxies []string `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For counts. Repeatable."`
+	RateLimits     string   `enum:"on,off" default:"on" help:"off is for a private installation, and for benchmarks."`
+	PublicCatalog  bool     `help:"Let advanced search and the RSS feeds answer with no token."`
 }
 
 func parseRanges(flag string, texts []string) ([]netip.Prefix, error) {
@@ -40,6 +45,10 @@ func (c *serveCmd) Run(e *env) (err error) {
 	if cfg.AllowTargets, err = parseRanges("allow-targets", c.AllowTargets); err != nil {
 		return err
 	}
+	cfg.API.NoRateLimits, cfg.API.PublicCatalog = c.RateLimits == "off", c.PublicCatalog
+	if cfg.API.TrustedProxies, err = parseRanges("trusted-proxies", c.TrustedProxies); err != nil {
+		return err
+	}
 	if u, err := url.Parse(c.BaseURL); c.BaseURL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.RawQuery != "") {
 		return fault.Field("base-url", "--base-url must be an address such as https://vulnfeed.example.com")
 	}
@@ -52,6 +61,10 @@ func (c *serveCmd) Run(e *env) (err error) {
 	}
 	if cfg.Listener, err = new(net.ListenConfig).Listen(e.ctx, "tcp", c.Listen); err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly the index, which has few pointers: collecting sooner is cheap, and saves a third of the memory.
+		debug.SetGCPercent(35)
 	}
 	return a.Serve(e.ctx, cfg)
 }

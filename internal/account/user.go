@@ -47,11 +47,20 @@ type NewUser struct {
 
 func normalEmail(email string) string { return strings.ToLower(strings.TrimSpace(email)) }
 
+// CleanEmail checks an address, and puts it in lower case.
+func CleanEmail(text string) (string, error) {
+	email := normalEmail(text)
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
+		return "", fault.Field("email", "%.80q is not an email address", text)
+	}
+	return email, nil
+}
+
 // Create makes an account.
 func (s *Service) Create(ctx context.Context, n NewUser) (User, error) {
-	email := normalEmail(n.Email)
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
-		return User{}, fault.Field("email", "%.80q is not an email address", n.Email)
+	email, err := CleanEmail(n.Email)
+	if err != nil {
+		return User{}, err
 	}
 	if n.Tier == "" {
 		none, err := s.None(ctx)

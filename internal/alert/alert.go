@@ -37,16 +37,18 @@ const (
 
 // Alert tells one project that one CVE affects one product.
 type Alert struct {
-	ID, ProjectID        int64
-	ProjectSlug          string
-	CVE                  string
-	Entry                catalog.Entry
-	Product              catalog.Product
-	Reason               Reason
-	State                State
-	Status               string
-	LinkedBy             link.Method
-	Evidence             link.Evidence
+	ID, ProjectID int64
+	ProjectSlug   string
+	CVE           string
+	Entry         catalog.Entry
+	Product       catalog.Product
+	Reason        Reason
+	State         State
+	Status        string
+	LinkedBy      link.Method
+	Evidence      link.Evidence
+	// Versions holds those that the subscription now names.
+	Versions             project.Versions
 	Read                 bool
 	RansomwareNotifiedAt time.Time
 	CreatedAt            time.Time
@@ -54,13 +56,24 @@ type Alert struct {
 
 const (
 	alertColumns = catalog.ProductColumns + `, a.id, a.project_id, pr.slug, a.cve, a.reason, a.state, a.status,
-		a.linked_by, a.evidence, a.is_read, a.ransomware_notified_at, a.created_at`
+		a.linked_by, a.evidence, a.is_read, a.ransomware_notified_at, a.created_at,
+		(SELECT versions FROM subscriptions s WHERE s.project_id = a.project_id AND s.product_id = a.product_id)`
 	alertTables = catalog.ProductTables + " JOIN alerts a ON a.product_id = p.id JOIN projects pr ON pr.id = a.project_id"
 )
 
 func (a *Alert) columns() []any {
 	return append(a.Product.Columns(), &a.ID, &a.ProjectID, &a.ProjectSlug, &a.CVE, &a.Reason, &a.State, &a.Status,
-		&a.LinkedBy, catalog.EvidenceColumn(&a.Evidence), &a.Read, &a.RansomwareNotifiedAt, &a.CreatedAt)
+		&a.LinkedBy, catalog.EvidenceColumn(&a.Evidence), &a.Read, &a.RansomwareNotifiedAt, &a.CreatedAt, &a.Versions)
+}
+
+// Finding is the verdict on the versions in use. With none it is unknown.
+func (a *Alert) Finding() vuln.Finding { return judge(a.Entry, a.Product.GroupID, a.Versions) }
+
+func judge(e catalog.Entry, group int64, versions []string) vuln.Finding {
+	if len(versions) == 0 || e.Record == nil {
+		return vuln.Finding{Verdict: vuln.IsUnknown}
+	}
+	return vuln.Judge(e.ClaimsOn(group), versions...)
 }
 
 // Service reads and marks alerts.
@@ -108,18 +121,9 @@ func (f Filter) where(projectID int64) *store.Where {
 		}
 		w.Add(severityOf+" = ANY(?)", ranks)
 	}
-	if f.Status != "" {
-		w.Add("a.status = ?", f.Status)
-	}
-	if f.State != "" {
-		w.Add("a.state = ?", string(f.State))
-	}
-	if !f.CreatedAfter.IsZero() {
-		w.Add("a.created_at >= ?", f.CreatedAfter)
-	}
-	if !f.CreatedBefore.IsZero() {
-		w.Add("a.created_at < ?", f.CreatedBefore)
-	}
+	w.AddText("a.status = ?", f.Status)
+	w.AddText("a.state = ?", string(f.State))
+	w.AddSpan("a.created_at", f.CreatedAfter, f.CreatedBefore)
 	return &w
 }
 
@@ -186,13 +190,14 @@ func (s *Service) mark(ctx context.Context, a project.Access, read bool, conditi
 		return 0, err
 	}
 	names := map[bool]string{true: "read", false: "unread"}
+	action := map[bool]project.Action{true: project.AlertRead, false: project.AlertUnread}[read]
 	err = s.DB.Write(ctx, func(tx *store.Tx) error {
 		var deeds []project.Deed
 		err := tx.Each(ctx, func(r store.Row) error {
 			var id int64
 			var cve string
 			err := r.Scan(&id, &cve)
-			deeds = append(deeds, project.Deed{Action: "alert." + names[read], Target: fmt.Sprintf("alert %d (%s)", id, cve), Old: names[!read], New: names[read]})
+			deeds = append(deeds, project.Deed{Action: action, Target: fmt.Sprintf("alert %d (%s)", id, cve), Old: names[!read], New: names[read]})
 			return err
 		}, "UPDATE alerts SET is_read = $1 WHERE project_id = $2 AND is_read <> $1"+condition+" RETURNING id, cve", append([]any{read, a.Project.ID}, args...)...)
 		if err != nil {

@@ -68,10 +68,10 @@ func (r *raiser) read(ctx context.Context, updates []catalog.Update) error {
 	r.watches, r.alerts = map[int64][]watch{}, map[string][]standing{}
 	err := r.tx.Each(ctx, func(row store.Row) error {
 		var w watch
-		err := row.Scan(&w.projectID, &w.productID, &w.groupID, &w.since)
+		err := row.Scan(&w.projectID, &w.productID, &w.groupID, &w.since, &w.versions)
 		r.watches[w.groupID] = append(r.watches[w.groupID], w)
 		return err
-	}, `SELECT s.project_id, s.product_id, p.group_id, s.created_at FROM products p JOIN subscriptions s ON s.product_id = p.id
+	}, `SELECT s.project_id, s.product_id, p.group_id, s.created_at, s.versions FROM products p JOIN subscriptions s ON s.product_id = p.id
 		WHERE p.group_id = ANY($1) ORDER BY s.project_id, s.product_id`, slices.AppendSeq([]int64{}, maps.Keys(groups)))
 	if err != nil {
 		return fmt.Errorf("read subscriptions: %w", err)

@@ -6,6 +6,7 @@ import (
 
 	"vulnfeed/internal/catalog"
 	"vulnfeed/internal/link"
+	"vulnfeed/internal/project"
 	"vulnfeed/internal/vuln"
 )
 
@@ -13,6 +14,7 @@ import (
 type watch struct {
 	projectID, productID, groupID int64
 	since                         time.Time
+	versions                      project.Versions
 }
 
 // change is an update with what the rules ask of it worked out once.
@@ -46,14 +48,19 @@ func (c *change) reason() Reason {
 }
 
 // reaches reports whether the update can notify a subscriber at all. A
-// baseline reaches only those who subscribed before the CVE was published.
+// baseline reaches only those who subscribed before the CVE was published,
+// and no update those whose versions it does not affect.
 func (c *change) reaches(w watch) bool {
-	return !c.Baseline || c.After.Published.After(w.since)
+	return (!c.Baseline || c.After.Published.After(w.since)) && !w.spared(c.After)
+}
+
+func (w watch) spared(e catalog.Entry) bool {
+	return judge(e, w.groupID, w.versions).Verdict == vuln.IsNotAffected
 }
 
 // raises reports whether a link, which is in the subscription's group, is news to a project that has no alert for it.
 func (c *change) raises(w watch, l catalog.Link) bool {
-	return c.reaches(w) && (c.worsened || c.turnedRansomware || c.gained(w, l) || c.widens(l))
+	return c.reaches(w) && (c.worsened || c.turnedRansomware || c.gained(w, l) || c.widens(l) || w.spared(c.Before))
 }
 
 func (c *change) gained(w watch, l catalog.Link) bool {

@@ -52,11 +52,8 @@ func (s *Server) listAlerts(ctx context.Context, c call, in *struct {
 		Read: f.boolean("is_read", in.IsRead), Severities: f.severities("severity", in.Severity), Status: in.Status, State: alert.State(in.State),
 		CreatedAfter: f.time("created_after", in.CreatedAfter), CreatedBefore: f.time("created_before", in.CreatedBefore), OrderBy: in.OrderBy,
 	}
-	if err := f.err(); err != nil {
-		return List[wire.Alert]{}, err
-	}
 	show := func(a alert.Alert) wire.Alert { return s.Site.Alert(a, wire.Brief) }
-	return list(s, c, in.Paging, show, func(p store.Page) ([]alert.Alert, int, error) { return s.Alerts.List(ctx, c.Access, filter, p) })
+	return filtered(s, c, f, in.Paging, show, func(p store.Page) ([]alert.Alert, int, error) { return s.Alerts.List(ctx, c.Access, filter, p) })
 }
 
 func (s *Server) oneAlert(a alert.Alert, err error) (wire.Alert, error) {

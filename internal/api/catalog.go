@@ -2,11 +2,9 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"vulnfeed/internal/catalog"
-	"vulnfeed/internal/project"
 	"vulnfeed/internal/store"
 	"vulnfeed/internal/vuln"
 	"vulnfeed/internal/wire"
@@ -27,12 +25,9 @@ type Change struct {
 }
 
 func (s *Server) catalogRoutes() {
-	get := func(id, path, summary string) route {
-		return route{id: id, method: http.MethodGet, path: path, summary: summary, resource: project.Vulnerabilities}
-	}
-	handle(s, get("get-vulnerability", "/api/vulnerability/{cve_id}", "Get a CVE"), s.getVulnerability)
-	handle(s, get("list-changes", "/api/vulnerability/{cve_id}/change-history", "List a CVE's changes, newest first"), s.listChanges)
-	handle(s, get("list-sources", "/api/sources", "List the sources and their health"), s.listSources)
+	handle(s, catalogRoute("get-vulnerability", "/api/vulnerability/{cve_id}", "Get a CVE"), s.getVulnerability)
+	handle(s, catalogRoute("list-changes", "/api/vulnerability/{cve_id}/change-history", "List a CVE's changes, newest first"), s.listChanges)
+	handle(s, catalogRoute("list-sources", "/api/sources", "List the sources and their health"), s.listSources)
 }
 
 func (s *Server) getVulnerability(ctx context.Context, _ call, in *CVEPath) (wire.Vulnerability, error) {

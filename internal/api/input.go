@@ -3,10 +3,12 @@ package api
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"vulnfeed/internal/cveql"
 	"vulnfeed/internal/fault"
 	"vulnfeed/internal/vuln"
 )
@@ -36,6 +39,9 @@ func checkInput(w http.ResponseWriter, r *http.Request) error {
 			return fault.Field(strings.ToValidUTF8(vuln.Clip(name, 100), "?"), "%s, and percent-encoded", notText)
 		}
 	}
+	if err := checkRepeats(r); err != nil {
+		return err
+	}
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return nil
 	}
@@ -51,6 +57,26 @@ func checkInput(w http.ResponseWriter, r *http.Request) error {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	r.Header.Set("Content-Type", "application/json")
 	return checkJSON(body)
+}
+
+// checkRepeats keeps a second value of a parameter from being ignored. Only severity can have several.
+func checkRepeats(r *http.Request) error {
+	if r.URL.RawQuery == "" {
+		return nil
+	}
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return fault.Field("query", "cannot be read: %v", err)
+	}
+	for name, values := range query {
+		if name == "severity" {
+			query.Set(name, strings.Join(values, ","))
+		} else if len(slices.Compact(slices.Clone(values))) > 1 {
+			return fault.Field(vuln.Clip(name, 100), "is given more than once")
+		}
+	}
+	r.URL.RawQuery = query.Encode()
+	return nil
 }
 
 func checkJSON(body []byte) error {
@@ -102,9 +128,9 @@ func (f *filters) time(name, text string) time.Time {
 		return time.Time{}
 	}
 	// A "+" that was not percent-encoded arrives as a space.
-	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, strings.Replace(text, " ", "+", 1)); err == nil {
-			return t.UTC()
+	for _, spelling := range []string{text, strings.Replace(text, " ", "+", 1)} {
+		if t, _, ok := cveql.ParseTime(spelling, time.Now()); ok {
+			return t
 		}
 	}
 	f.fail(name, "must be a date such as 2026-01-31, or a time such as 2026-01-31T12:00:00Z")
@@ -121,4 +147,23 @@ func (f *filters) severities(name, text string) (severities []vuln.Severity) {
 		severities = append(severities, severity)
 	}
 	return severities
+}
+
+func (f *filters) number(name, text string, most float64) *float64 {
+	if text == "" {
+		return nil
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if inRange := value >= 0 && value <= most; err != nil || !inRange {
+		f.fail(name, fmt.Sprint("must be a number from 0 to ", most))
+	}
+	return &value
+}
+
+func (f *filters) cve(name, text string) string {
+	id, valid := vuln.ParseID(text)
+	if text != "" && !valid {
+		f.fail(name, "must be a CVE id such as CVE-2021-44228")
+	}
+	return id
 }

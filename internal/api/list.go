@@ -8,7 +8,10 @@ import (
 	"vulnfeed/internal/wire"
 )
 
-const maxPageSize = 100
+const (
+	defaultPageSize = 25
+	maxPageSize     = 100
+)
 
 // Paging is the part of the input that every list has.
 type Paging struct {
@@ -46,6 +49,19 @@ func list[From, To any](s *Server, c call, paging Paging, show func(From) To, fe
 		l.Previous = s.pageURL(c, page.Number-1)
 	}
 	return l, nil
+}
+
+// filtered is list, unless a filter was wrong.
+func filtered[From, To any](s *Server, c call, f filters, paging Paging, show func(From) To, fetch func(store.Page) ([]From, int, error)) (List[To], error) {
+	if err := f.err(); err != nil {
+		return List[To]{}, err
+	}
+	return list(s, c, paging, show, fetch)
+}
+
+// whole pages through a list that a service gave all at once.
+func whole[T any](items []T, err error) func(store.Page) ([]T, int, error) {
+	return func(p store.Page) ([]T, int, error) { return store.Cut(items, p), len(items), err }
 }
 
 func (s *Server) pageURL(c call, number int) *string {

@@ -53,6 +53,24 @@ type Token struct {
 
 func (s *Server) projectRoutes() {
 	handle(s, route{id: "get-project", method: http.MethodGet, path: inProject, summary: "Get the project, its tier and the calling token"}, s.getProject)
+	handle(s, route{id: "update-project", method: http.MethodPatch, path: inProject, summary: "Change the project's settings", resource: project.Settings}, s.updateProject)
+}
+
+// ProjectSettings holds the settings to change.
+type ProjectSettings struct {
+	Name *string `json:"name,omitempty" example:"Production"`
+}
+
+func (s *Server) updateProject(ctx context.Context, c call, in *struct {
+	ProjectPath
+	Body ProjectSettings
+}) (_ Project, err error) {
+	if in.Body.Name != nil {
+		if c.Project.Name, err = s.Projects.Rename(ctx, c.Access, *in.Body.Name); err != nil {
+			return Project{}, err
+		}
+	}
+	return s.getProject(ctx, c, nil)
 }
 
 func (s *Server) getProject(ctx context.Context, c call, _ *ProjectPath) (Project, error) {

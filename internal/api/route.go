@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -30,7 +29,10 @@ type route struct {
 	// any other method. If it is empty, any token of the project will do.
 	resource project.Resource
 	features []account.Feature
-	status   int // of a success, if not 200
+	status   int    // of a success, if not 200
+	budget   budget // the project's, if empty
+	// public is set if --public-catalog opens the route to callers with no token.
+	public bool
 }
 
 func (r route) scope() project.Scope {
@@ -52,16 +54,8 @@ type reply[T any] struct{ Body T }
 
 // handle adds a route.
 func handle[In, Out any](s *Server, r route, handler func(context.Context, call, *In) (Out, error)) {
-	scopes := []string{}
-	if r.resource != "" {
-		scopes = append(scopes, string(r.scope()))
-	}
-	op := huma.Operation{
-		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, DefaultStatus: r.status,
-		Security:     []map[string][]string{{"token": scopes}},
-		MaxBodyBytes: maxBody + 1,
-		Middlewares:  huma.Middlewares{s.admit(r)},
-	}
+	op := s.describe(r)
+	op.Middlewares = huma.Middlewares{s.admit(r)}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*reply[Out], error) {
 		c := ctx.Value(callKey{}).(call)
 		out, err := handler(ctx, c, in)
@@ -76,7 +70,7 @@ func handle[In, Out any](s *Server, r route, handler func(context.Context, call,
 func (s *Server) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
-		access, err := s.check(r, request)
+		access, err := s.check(w, r, request)
 		if err == nil {
 			err = checkInput(w, request)
 		}
@@ -88,22 +82,25 @@ func (s *Server) admit(r route) func(huma.Context, func(huma.Context)) {
 	}
 }
 
-// check asks, in this order, for credentials, the project, the scope and the tier.
-func (s *Server) check(r route, request *http.Request) (project.Access, error) {
+// check asks, in this order, for credentials, the project, the rate budget, the scope and the tier.
+func (s *Server) check(w http.ResponseWriter, r route, request *http.Request) (project.Access, error) {
+	from := s.clientAddress(request)
+	if r.public && s.PublicCatalog && request.Header.Get("Authorization") == "" {
+		return project.Access{}, s.spend(w, addressBudget, project.Access{}, from)
+	}
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return project.Access{}, fault.New(fault.Unauthenticated, "send an API token in the header Authorization: Bearer <token>")
 	}
-	address, _, _ := net.SplitHostPort(request.RemoteAddr)
-	access, err := s.Projects.Authenticate(request.Context(), strings.TrimSpace(token), address)
+	access, err := s.Projects.Authenticate(request.Context(), strings.TrimSpace(token), from.String())
 	if err != nil {
 		return access, err
 	}
 	if id := request.PathValue("project_id"); id != "" && id != strconv.FormatInt(access.Project.ID, 10) {
 		return access, fault.New(fault.NotFound, "there is no such project, or the token is not one of its own")
 	}
-	if r.resource == "" {
-		return access, nil
+	if err := s.spend(w, r.budget, access, from); err != nil || r.resource == "" {
+		return access, err
 	}
 	return access, access.Require(r.scope(), r.features...)
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"path"
 	"strings"
-	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -18,6 +18,8 @@ import (
 	"vulnfeed/internal/notify"
 	"vulnfeed/internal/notify/webhook"
 	"vulnfeed/internal/project"
+	"vulnfeed/internal/ratelimit"
+	"vulnfeed/internal/search"
 	"vulnfeed/internal/store"
 	"vulnfeed/internal/wire"
 )
@@ -28,6 +30,7 @@ type Services struct {
 	Catalog  *catalog.Catalog
 	Feeds    *feed.Feeds
 	Projects *project.Service
+	Search   *search.Service
 	Alerts   *alert.Service
 	Queue    *notify.Queue
 	Webhooks *webhook.Channel
@@ -35,21 +38,29 @@ type Services struct {
 	Log      *slog.Logger
 }
 
+// Options is how the operator has set the API up.
+type Options struct {
+	NoRateLimits   bool
+	PublicCatalog  bool
+	TrustedProxies []netip.Prefix
+}
+
 // Server serves the API.
 type Server struct {
 	Services
-	// Ready is set once searches can be answered.
-	Ready atomic.Bool
+	Options
 
-	mux *http.ServeMux
-	api huma.API
+	mux     *http.ServeMux
+	api     huma.API
+	limiter *ratelimit.Limiter
 }
 
 // New returns the API with all its routes.
-func New(services Services) *Server {
-	s := &Server{Services: services, mux: http.NewServeMux()}
+func New(services Services, options Options) *Server {
+	s := &Server{Services: services, Options: options, mux: http.NewServeMux(), limiter: ratelimit.New(mostBudgets)}
 	config := huma.DefaultConfig("vulnfeed", "1")
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Info.Description = apiDescription
 	config.AllowAdditionalPropertiesByDefault = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	s.api = humago.New(s.mux, config)
@@ -58,7 +69,14 @@ func New(services Services) *Server {
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	s.mux.HandleFunc("/", s.noRoute)
 	s.catalogRoutes()
+	s.searchRoutes()
+	s.cveqlRoutes()
+	s.lookupRoutes()
+	s.intelRoutes()
+	s.feedRoutes()
 	s.projectRoutes()
+	s.memberRoutes()
+	s.activityRoutes()
 	s.subscriptionRoutes()
 	s.alertRoutes()
 	s.webhookRoutes()
@@ -70,7 +88,7 @@ type health struct {
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	if !s.Ready.Load() {
+	if !s.Search.Index.Ready() {
 		writeProblem(w, &Problem{status: http.StatusServiceUnavailable, Detail: "the search index is still loading"})
 	} else if _, err := catalog.Seq(r.Context(), s.DB.Querier); err != nil {
 		writeProblem(w, &Problem{status: http.StatusServiceUnavailable, Detail: "the database does not answer"})

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"vulnfeed/internal/feed"
-	"vulnfeed/internal/store"
 	"vulnfeed/internal/wire"
 )
 
@@ -28,8 +27,5 @@ func (s *Server) listSources(ctx context.Context, c call, in *Paging) (List[Sour
 		}
 		return source
 	}
-	return list(s, c, *in, show, func(p store.Page) ([]feed.Health, int, error) {
-		all, err := s.Feeds.Health(ctx)
-		return store.Cut(all, p), len(all), err
-	})
+	return list(s, c, *in, show, whole(s.Feeds.Health(ctx)))
 }

@@ -33,7 +33,7 @@ type ProductName struct {
 
 // ProductIDs names products by id.
 type ProductIDs struct {
-	IDs []int64 `json:"product_ids,omitempty" maxItems:"1000"`
+	IDs []int64 `json:"product_ids,omitempty" maxItems:"1000" example:"[1]"`
 }
 
 // ProductChoice names products by id or by name.
@@ -63,6 +63,7 @@ func (s *Server) subscriptionRoutes() {
 		handle(s, at("list", http.MethodGet, "", "List the subscribed products"), s.listSubscriptions)
 		handle(s, add, s.subscribe)
 		handle(s, at("remove", http.MethodDelete, "", "Unsubscribe from products"), s.unsubscribe)
+		handle(s, at("update", http.MethodPatch, "/{product_id}", "Say which versions of a product are in use"), s.setVersions)
 		handle(s, at("search", http.MethodGet, "/search", "Search for products, best match first"), s.searchProducts)
 	}
 }
@@ -73,11 +74,26 @@ type ProjectList struct {
 	Paging
 }
 
+func showSubscription(s project.Subscription) Subscription {
+	return Subscription{wire.NewProduct(s.Product), append([]string{}, s.Versions...), s.CreatedAt}
+}
+
+// VersionsInUse lists the versions of a product that a project runs.
+type VersionsInUse struct {
+	Versions []string `json:"versions" example:"[\"3.0.7\"]" doc:"Empty means any version."`
+}
+
+func (s *Server) setVersions(ctx context.Context, c call, in *struct {
+	ProjectPath
+	ProductID int64 `path:"product_id"`
+	Body      VersionsInUse
+}) (Subscription, error) {
+	sub, err := s.Projects.SetVersions(ctx, c.Access, in.ProductID, in.Body.Versions)
+	return showSubscription(sub), err
+}
+
 func (s *Server) listSubscriptions(ctx context.Context, c call, in *ProjectList) (List[Subscription], error) {
-	show := func(s project.Subscription) Subscription {
-		return Subscription{wire.NewProduct(s.Product), []string{}, s.CreatedAt}
-	}
-	return list(s, c, in.Paging, show, func(p store.Page) ([]project.Subscription, int, error) {
+	return list(s, c, in.Paging, showSubscription, func(p store.Page) ([]project.Subscription, int, error) {
 		return s.Projects.Subscriptions(ctx, c.Access, p)
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"vulnfeed/internal/notify/webhook"
 	"vulnfeed/internal/progress"
 	"vulnfeed/internal/project"
+	"vulnfeed/internal/search"
 	"vulnfeed/internal/store"
 )
 
@@ -35,6 +36,7 @@ type App struct {
 	Accounts *account.Service
 	Projects *project.Service
 	Alerts   *alert.Service
+	Search   *search.Service
 	Catalog  *catalog.Catalog
 	Feeds    *feed.Feeds
 	Queue    *notify.Queue
@@ -50,7 +52,8 @@ func Open(ctx context.Context, cfg store.Config, out io.Writer) (*App, error) {
 	display, userAgent := progress.New(out), "vulnfeed/"+Version()
 	a := &App{DB: db, Log: slog.New(slog.NewTextHandler(display, nil))}
 	a.Accounts = &account.Service{DB: db, Tiers: account.DefaultTiers()}
-	a.Projects = &project.Service{DB: db, Accounts: a.Accounts, Products: index.NewProducts(db)}
+	a.Projects = &project.Service{DB: db, Accounts: a.Accounts, Index: index.New(db)}
+	a.Search = &search.Service{DB: db, Index: a.Projects.Index}
 	a.Alerts = &alert.Service{DB: db}
 	a.Webhooks = &webhook.Channel{DB: db, UserAgent: userAgent, Wait: webhook.DefaultWait}
 	if a.Queue, err = notify.NewQueue(db, a.Projects, a.Alerts, a.Log, a.Webhooks); err != nil {

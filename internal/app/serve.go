@@ -24,6 +24,7 @@ type ServeConfig struct {
 	BaseURL      string
 	KeyFile      string
 	AllowTargets notify.Guard
+	API          api.Options
 }
 
 func (c ServeConfig) site() wire.Site {
@@ -46,8 +47,9 @@ func (a *App) Serve(ctx context.Context, cfg ServeConfig) error {
 	}
 	a.Webhooks.Key, a.Webhooks.Client, a.Webhooks.Site = key, cfg.AllowTargets.Client(), cfg.site()
 	handler := api.New(api.Services{
-		DB: a.DB, Catalog: a.Catalog, Feeds: a.Feeds, Projects: a.Projects, Alerts: a.Alerts, Queue: a.Queue, Webhooks: a.Webhooks, Site: cfg.site(), Log: a.Log,
-	})
+		DB: a.DB, Catalog: a.Catalog, Feeds: a.Feeds, Projects: a.Projects, Search: a.Search,
+		Alerts: a.Alerts, Queue: a.Queue, Webhooks: a.Webhooks, Site: cfg.site(), Log: a.Log,
+	}, cfg.API)
 	server := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 90 * time.Second, IdleTimeout: 2 * time.Minute,
@@ -75,10 +77,10 @@ func (a *App) Serve(ctx context.Context, cfg ServeConfig) error {
 	})
 	group.Go(func() error { return a.Queue.Run(running) })
 	group.Go(func() error {
-		if err := a.Projects.Products.Refresh(running); err != nil {
-			return err
-		}
-		handler.Ready.Store(true)
+		a.Search.Index.Follow(running, a.Log)
+		return nil
+	})
+	group.Go(func() error {
 		if err := a.Catalog.Upgrade(running); err != nil {
 			return err
 		}

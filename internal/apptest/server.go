@@ -61,7 +61,7 @@ func Each(t *testing.T, test func(*testing.T, *Server), options ...Option) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) { test(t, Start(t, cfg, options...)) })
 }
 
-// Start starts a server that may reach loopback, and that retries at once.
+// Start starts a server that may reach loopback, retries at once and has no rate limits.
 func Start(t testing.TB, cfg store.Config, options ...Option) *Server {
 	t.Helper()
 	s := &Server{T: t, Config: cfg, Output: &Buffer{}}
@@ -73,6 +73,7 @@ func Start(t testing.TB, cfg store.Config, options ...Option) *Server {
 	s.URL, s.Webhooks.Wait = "http://"+listener.Addr().String(), time.Millisecond
 	Must(t, app.SetSources(s.Feeds.Sources, []string{"all=off"}, 0))
 	serve := app.ServeConfig{Listener: listener, KeyFile: filepath.Join(cfg.Dir, "key"), AllowTargets: notify.Guard{netip.MustParsePrefix("127.0.0.0/8")}}
+	serve.API.NoRateLimits = true
 	for _, option := range options {
 		option(s.App, &serve)
 	}
@@ -150,6 +151,7 @@ func (s *Server) Import(content []byte) catalog.Counts {
 	s.T.Helper()
 	counts, err := s.Feeds.Import(s.T.Context(), []string{File(s.T, "feed", content)}, false)
 	Must(s.T, err)
+	Must(s.T, s.Search.Index.Refresh(s.T.Context()))
 	return counts
 }
 

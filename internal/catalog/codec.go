@@ -54,12 +54,14 @@ func Pack(s *vuln.Statement) (Packed, error) {
 	return Packed{s, body, int64(binary.BigEndian.Uint64(sum[:]) >> 1)}, nil
 }
 
-func unpack(id string, source vuln.Source, body []byte) (*vuln.Statement, error) {
+func decodeWhole(plain []byte, s *vuln.Statement) error { return decoding.Unmarshal(plain, s) }
+
+func unpack(id string, source vuln.Source, body []byte, decode func([]byte, *vuln.Statement) error) (*vuln.Statement, error) {
 	s := &vuln.Statement{ID: id, Source: source}
 	err := errors.New("unknown format")
 	if len(body) > 0 && body[0] == formatS2 {
 		if body, err = s2.Decode(nil, body[1:]); err == nil {
-			err = decoding.Unmarshal(body, s)
+			err = decode(body, s)
 		}
 	}
 	if err != nil {

@@ -3,8 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"vulnfeed/internal/store"
 )
@@ -12,7 +10,7 @@ import (
 // SaveCWEs stores the names of weaknesses, by ids such as "CWE-79". It removes none.
 func (c *Catalog) SaveCWEs(ctx context.Context, names map[string]string) (counts Counts, err error) {
 	err = c.Edit(ctx, func(e *Editor) error {
-		before, err := CWENames(ctx, e.Tx.Querier, slices.AppendSeq([]string{}, maps.Keys(names)))
+		before, err := AllCWENames(ctx, e.Tx.Querier)
 		if err != nil {
 			return err
 		}
@@ -29,6 +27,9 @@ func (c *Catalog) SaveCWEs(ctx context.Context, names map[string]string) (counts
 			}
 			rows.Add(id, name)
 		}
+		if counts.Unchanged == counts.Records {
+			return nil
+		}
 		if _, err := e.Tx.Exec(ctx, "UPDATE catalog SET cwe_seq = seq"); err != nil {
 			return err
 		}
@@ -37,18 +38,19 @@ func (c *Catalog) SaveCWEs(ctx context.Context, names map[string]string) (counts
 	return counts, err
 }
 
-// CWENames returns the names of those weaknesses that have one.
-func CWENames(ctx context.Context, q store.Querier, ids []string) (map[string]string, error) {
+// AllCWENames returns the name of every weakness.
+func AllCWENames(ctx context.Context, q store.Querier) (map[string]string, error) {
+	return cweNames(ctx, q, "")
+}
+
+func cweNames(ctx context.Context, q store.Querier, where string, args ...any) (map[string]string, error) {
 	names := map[string]string{}
-	if len(ids) == 0 {
-		return names, nil
-	}
 	err := q.Each(ctx, func(r store.Row) error {
 		var id, name string
 		err := r.Scan(&id, &name)
 		names[id] = name
 		return err
-	}, "SELECT id, name FROM cwes WHERE id = ANY($1)", ids)
+	}, "SELECT id, name FROM cwes"+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read CWE names: %w", err)
 	}

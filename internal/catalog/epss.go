@@ -67,8 +67,8 @@ func (e *Editor) saveEPSS(ctx context.Context, batch []EPSS) (Counts, error) {
 	if err != nil {
 		return Counts{}, err
 	}
-	current := store.Bulk{Query: `INSERT INTO epss (cve, date, score, percentile, noted) VALUES ... ON CONFLICT (cve)
-		DO UPDATE SET date = excluded.date, score = excluded.score, percentile = excluded.percentile, noted = excluded.noted`}
+	current := store.Bulk{Query: `INSERT INTO epss (cve, date, score, percentile, noted, seq) VALUES ... ON CONFLICT (cve)
+		DO UPDATE SET date = excluded.date, score = excluded.score, percentile = excluded.percentile, noted = excluded.noted, seq = excluded.seq`}
 	history := store.Bulk{Query: `INSERT INTO epss_history (cve, date, score, percentile) VALUES ...
 		ON CONFLICT (cve, date) DO UPDATE SET score = excluded.score, percentile = excluded.percentile`}
 	counts := Counts{Records: len(batch)}
@@ -87,7 +87,7 @@ func (e *Editor) saveEPSS(ctx context.Context, batch []EPSS) (Counts, error) {
 			old.noted = s.Score
 			history.Add(s.CVE, s.Date, s.Score, s.Percentile)
 		}
-		current.Add(s.CVE, s.Date, s.Score, s.Percentile, old.noted)
+		current.Add(s.CVE, s.Date, s.Score, s.Percentile, old.noted, e.seq)
 	}
 	if counts.Unchanged < counts.Records {
 		if _, err := e.Tx.Exec(ctx, "UPDATE catalog SET epss_seq = seq"); err != nil {
@@ -95,4 +95,47 @@ func (e *Editor) saveEPSS(ctx context.Context, batch []EPSS) (Counts, error) {
 		}
 	}
 	return counts, e.Tx.Insert(ctx, &current, &history)
+}
+
+func readEPSS(ctx context.Context, q store.Querier, ids []string) (map[string]*EPSS, error) {
+	scores, err := store.All(ctx, q, (*EPSS).Columns, "SELECT cve, date, score, percentile FROM epss WHERE cve = ANY($1)", ids)
+	if err != nil {
+		return nil, fmt.Errorf("read EPSS scores: %w", err)
+	}
+	byCVE := make(map[string]*EPSS, len(scores))
+	for i, s := range scores {
+		byCVE[s.CVE] = &scores[i]
+	}
+	return byCVE, nil
+}
+
+// ChangedEPSS returns the scores that changed after seq.
+func ChangedEPSS(ctx context.Context, q store.Querier, seq int64) ([]EPSS, error) {
+	return store.All(ctx, q, (*EPSS).Columns, "SELECT cve, date, score, percentile FROM epss WHERE seq > $1", seq)
+}
+
+// EPSSFilter selects scores. With a CVE or a Date it covers the history, and else only the current scores.
+type EPSSFilter struct {
+	CVE      string
+	Date     time.Time
+	Min, Max float64
+}
+
+// ListEPSS returns a page of scores, and their number.
+func (c *Catalog) ListEPSS(ctx context.Context, f EPSSFilter, page store.Page) ([]EPSS, int, error) {
+	const columns = "cve, date, score, percentile"
+	var w store.Where
+	w.Add("score >= ?", f.Min)
+	w.Add("score <= ?", f.Max)
+	w.AddText("cve = ?", f.CVE)
+	if !f.Date.IsZero() {
+		w.Add("date = ?", f.Date)
+	}
+	from, order := "epss"+w.String(), "cve"
+	if f.CVE != "" || !f.Date.IsZero() {
+		from = fmt.Sprintf(`(SELECT %s FROM epss%s UNION ALL SELECT %[1]s FROM epss_history h%[2]s
+			AND NOT EXISTS (SELECT 1 FROM epss e WHERE e.cve = h.cve AND e.date = h.date)) scores`, columns, w.String())
+		order = "cve, date DESC"
+	}
+	return store.Paged(ctx, c.db.Querier, page, (*EPSS).Columns, columns, from, order, w.Args...)
 }

@@ -1,9 +1,7 @@
 package catalog_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -14,15 +12,11 @@ import (
 	"vulnfeed/internal/catalog"
 	"vulnfeed/internal/store"
 	"vulnfeed/internal/store/storetest"
+	"vulnfeed/internal/testenv"
 	"vulnfeed/internal/wire"
 )
 
-func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "12") != nil {
-		os.Exit(2)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { testenv.SeededMain(m, 12) }
 
 var (
 	ids   = []string{"CVE-2030-0001", "CVE-2030-0002", "CVE-2030-0003", "CVE-2030-0004"}

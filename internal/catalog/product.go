@@ -78,3 +78,9 @@ func CountCVEs(ctx context.Context, q store.Querier, groups []int64) (map[int64]
 	}
 	return counts, nil
 }
+
+// ProductByKey returns a product, or store.ErrNoRows.
+func ProductByKey(ctx context.Context, q store.Querier, key link.Key) (p Product, err error) {
+	err = q.One(ctx, "SELECT "+ProductColumns+" FROM "+ProductTables+" WHERE v.slug = $1 AND p.slug = $2", key.Vendor, key.Product).Scan(p.Columns()...)
+	return p, err
+}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -33,6 +34,17 @@ func (e Entry) Shown() []Link {
 	return slices.DeleteFunc(slices.Clone(e.Links), func(l Link) bool { return l.Hidden })
 }
 
+// ClaimsOn returns what the CVE's authors say of the versions of a group of products.
+func (e Entry) ClaimsOn(group int64) (claims []vuln.Claim) {
+	links := slices.DeleteFunc(slices.Clone(e.Links), func(l Link) bool { return l.Product.GroupID != group })
+	for _, c := range e.Claims {
+		if slices.ContainsFunc(links, func(l Link) bool { return l.Covers(c) }) {
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}
+
 // Get returns a CVE, by an id in any letter case.
 func (c *Catalog) Get(ctx context.Context, id string) (Entry, error) {
 	id, valid := vuln.ParseID(id)
@@ -57,44 +69,44 @@ func Entries(ctx context.Context, q store.Querier, ids []string) (map[string]Ent
 		return nil, err
 	}
 	entries := make(map[string]Entry, len(ids))
-	var cwes []string
+	cwes := []string{}
 	for id, all := range statements {
 		if r := vuln.Merge(all); r != nil {
 			entries[id], cwes = Entry{Record: r, Links: links[id]}, append(cwes, r.CWEs...)
 		}
 	}
-	names, err := CWENames(ctx, q, cwes)
+	names, err := cweNames(ctx, q, " WHERE id = ANY($1)", cwes)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := store.All(ctx, q, (*EPSS).Columns, "SELECT cve, date, score, percentile FROM epss WHERE cve = ANY($1)", ids)
+	scores, err := readEPSS(ctx, q, ids)
 	if err != nil {
-		return nil, fmt.Errorf("read EPSS scores: %w", err)
-	}
-	byCVE := make(map[string]*EPSS, len(scores))
-	for i, s := range scores {
-		byCVE[s.CVE] = &scores[i]
+		return nil, err
 	}
 	for id, e := range entries {
-		e.EPSS, e.CWENames = byCVE[id], names
+		e.EPSS, e.CWENames = scores[id], names
 		entries[id] = e
 	}
 	return entries, nil
 }
 
 func readStatements(ctx context.Context, q store.Querier, ids []string) (map[string][]*vuln.Statement, error) {
-	statements := map[string][]*vuln.Statement{}
+	return decodeStatements(ctx, q, ids, decodeWhole)
+}
+
+func decodeStatements(ctx context.Context, q store.Querier, ids []string, decode func([]byte, *vuln.Statement) error) (map[string][]*vuln.Statement, error) {
+	statements := make(map[string][]*vuln.Statement, len(ids))
 	if len(ids) == 0 {
 		return statements, nil
 	}
 	err := q.Each(ctx, func(r store.Row) error {
 		var id string
 		var source vuln.Source
-		var body []byte
+		var body sql.RawBytes
 		if err := r.Scan(&id, &source, &body); err != nil {
 			return err
 		}
-		s, err := unpack(id, source, body)
+		s, err := unpack(id, source, body, decode)
 		statements[id] = append(statements[id], s)
 		return err
 	}, "SELECT cve, source, body FROM statements WHERE cve = ANY($1)", ids)
@@ -144,11 +156,11 @@ func (c *Catalog) History(ctx context.Context, id string, page store.Page) ([]Ev
 		"type, old, new, source, created_at", "changes WHERE cve = $1", "seq DESC, type", entry.ID)
 }
 
-// EachRecord calls fn with every CVE that changed after seq, merged and with no links, in the order of their ids.
-func EachRecord(ctx context.Context, q store.Querier, seq int64, fn func(*vuln.Record)) error {
-	ids, err := store.All(ctx, q, store.Column[string], "SELECT cve FROM vulns WHERE seq > $1 ORDER BY cve", seq)
+// EachRecord calls fn with every CVE, merged and with no links, in the order of their ids.
+func EachRecord(ctx context.Context, q store.Querier, fn func(*vuln.Record)) error {
+	ids, err := Changed(ctx, q, 0)
 	if err != nil {
-		return fmt.Errorf("list CVEs: %w", err)
+		return err
 	}
 	for batch := range slices.Chunk(ids, 1000) {
 		statements, err := readStatements(ctx, q, batch)

@@ -107,7 +107,7 @@ func (c *Catalog) Relearn(ctx context.Context) (changed int, err error) {
 		for t := range e.knowledge.Learned() {
 			counts[t] = 0
 		}
-		err = EachRecord(ctx, e.Tx.Querier, 0, func(r *vuln.Record) {
+		err = EachRecord(ctx, e.Tx.Querier, func(r *vuln.Record) {
 			ids = append(ids, r.ID)
 			for _, t := range link.Lessons(r) {
 				counts[t]++

@@ -126,7 +126,7 @@ func survive(t *testing.T, s *Server, name string, up upstream) {
 		{"no entries|no records|empty", func() { up.empty(host) }},
 	}
 	if up.dated {
-		faults = append(faults, fault{"back in time", func() { up.publish(host, Day(-5), false) }})
+		faults = append(faults, fault{"back in time", func() { up.publish(host, Day(-19), false) }})
 	}
 	for _, f := range faults {
 		up.publish(host, Day(-3), false)

@@ -130,5 +130,17 @@ func GoesBack(date, earlier time.Time) bool {
 	return date.Before(earlier) && time.Until(earlier) < 24*time.Hour
 }
 
+// Partial marks the failure of a few records in a round that otherwise succeeded.
+// It shows in the source's health, and neither slows the source down nor makes it stale.
+type Partial struct{ error }
+
+// Partly wraps an error in Partial.
+func Partly(err error) error { return Partial{err} }
+
+func succeeded(cause error) bool {
+	_, partial := cause.(Partial) //nolint:errorlint // joined with any other failure, it is no longer partial
+	return cause == nil || partial
+}
+
 // Fatal reports whether err ends the round, where another file could otherwise still be tried.
 func Fatal(ctx context.Context, err error) bool { return ctx.Err() != nil || errors.Is(err, errStore) }

@@ -88,9 +88,20 @@ func (l *Load) Direct(newest time.Time, save func() (catalog.Counts, error)) err
 	return err
 }
 
+// CheckDate refuses a file from the future, which no later one could replace. A user's own file may be up to a year ahead.
+func (f *File) CheckDate(made time.Time) error {
+	if days := map[bool]int{true: 30, false: 365}[f.Load.live]; made.After(time.Now().AddDate(0, 0, days)) {
+		return fmt.Errorf("it is dated %s, which is in the future: check the file, and this machine's clock", made.Format(time.DateOnly))
+	}
+	return nil
+}
+
 // Outdated reports whether a whole copy that was made later is loaded already.
 // The file's records then count as unchanged. made is zero if the file does not say.
 func (f *File) Outdated(ctx context.Context, made time.Time, records int) (bool, error) {
+	if err := f.CheckDate(made); err != nil {
+		return false, err
+	}
 	state, err := f.Load.state(ctx, f.Load.source.Name)
 	if err != nil || made.IsZero() || !made.Before(state.snapshot) {
 		return false, err
@@ -112,7 +123,9 @@ type Snapshot struct {
 	Source vuln.Source
 	// Made is zero if the file does not say. Newest is the date of its newest entry.
 	Made, Newest time.Time
-	Statements   []*vuln.Statement
+	// Slack is how far Made may lie before the truth, where it is only a guess.
+	Slack      time.Duration
+	Statements []*vuln.Statement
 	// Unreadable holds the CVEs whose entries were skipped, and so are not gone.
 	Unreadable []string
 }
@@ -124,18 +137,19 @@ func (f *File) Replace(ctx context.Context, s Snapshot) error {
 	if len(s.Statements) == 0 {
 		return ErrNoEntries
 	}
-	if now := time.Now(); l.live && s.Made.After(now.Add(24*time.Hour)) {
-		s.Made = now // or no later copy could ever replace this one
-	}
-	if old, err := f.Outdated(ctx, s.Made, len(s.Statements)); old || err != nil {
+	if old, err := f.Outdated(ctx, s.Made.Add(s.Slack), len(s.Statements)); old || err != nil {
 		return err
+	}
+	observed := s.Made
+	if s.Slack > 0 {
+		observed = time.Time{}
 	}
 	listed := map[string]bool{}
 	for _, id := range s.Unreadable {
 		listed[id] = true
 	}
 	for _, statement := range s.Statements {
-		statement.Source, statement.Observed, listed[statement.ID] = s.Source, s.Made, true
+		statement.Source, statement.Observed, listed[statement.ID] = s.Source, observed, true
 		if err := l.Put(statement); err != nil {
 			return err
 		}

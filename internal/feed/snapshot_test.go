@@ -76,3 +76,22 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		}
 	})
 }
+
+func TestFileFromTheFutureIsRefused(t *testing.T) {
+	Each(t, func(t *testing.T, s *Server) {
+		for _, content := range [][]byte{KEV(Day(9000), Exploited{ID: first}), EPSS(Day(9000), first+",0.5,0.5")} {
+			if _, err := s.Feeds.Import(t.Context(), []string{File(t, "file", content)}, false); err == nil || !strings.Contains(err.Error(), "in the future") {
+				t.Errorf("Import = %v", err)
+			}
+		}
+	})
+}
+
+func TestExploitListMayLoseItsNewestRow(t *testing.T) {
+	Each(t, func(t *testing.T, s *Server) {
+		s.Import(ExploitDB(Day(-1), first))
+		if got := s.Import(ExploitDB(Day(-5), first, second)); got.Created != 1 {
+			t.Errorf("counts = %+v", got)
+		}
+	})
+}

@@ -68,8 +68,12 @@ const newerRecord = "newest_record = CASE WHEN newest_record < $2 THEN $2 ELSE n
 // noteResult records the end of a round: cause is nil for a success.
 func (f *Feeds) noteResult(ctx context.Context, source *Source, newest time.Time, cause error) error {
 	const always = newerRecord + ", last_attempt = $3, "
+	set, text := always+"last_error = $4", ""
 	if cause != nil {
-		return f.update(ctx, source.Name, always+"last_error = $4", newest, store.Now(), vuln.Clip(cause.Error(), 2000))
+		text = vuln.Clip(cause.Error(), 2000)
 	}
-	return f.update(ctx, source.Name, always+"last_success = $3, last_error = ''", newest, store.Now())
+	if succeeded(cause) {
+		set += ", last_success = $3"
+	}
+	return f.update(ctx, source.Name, set, newest, store.Now(), text)
 }

@@ -52,7 +52,10 @@ func (f *Feeds) sync(ctx context.Context, source *Source, unlessAfter time.Time)
 	if ctx.Err() != nil {
 		return r.counts, ctx.Err()
 	}
-	return r.counts, errors.Join(cause, f.noteResult(ctx, source, r.newest[source], cause))
+	if err := f.noteResult(ctx, source, r.newest[source], cause); err != nil {
+		return r.counts, errors.Join(cause, err)
+	}
+	return r.counts, cause
 }
 
 // Run keeps every source that is on up to date, each at its own pace, until ctx ends.
@@ -74,11 +77,13 @@ func (f *Feeds) follow(ctx context.Context, source *Source) {
 			return
 		}
 		wait := source.Interval
-		if failures++; err != nil {
-			wait = backoff(source.Interval, failures, err)
-			f.Log.Error("sync failed", "source", source.Name, "error", err, "retry_in", wait)
-		} else {
+		if failures++; succeeded(err) {
 			failures = 0
+		} else {
+			wait = backoff(source.Interval, failures, err)
+		}
+		if err != nil {
+			f.Log.Error("sync failed", "source", source.Name, "error", err, "retry_in", wait)
 		}
 		if counts.Created+counts.Updated > 0 {
 			f.Log.Info("synced", "source", source.Name, "created", counts.Created, "updated", counts.Updated, "skipped", counts.Skipped)

@@ -1,78 +1,89 @@
-// Package index answers searches from memory. The database is the truth: each
-// index follows the catalogue's change sequence, and catches up before it answers.
 package index
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"sync"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"vulnfeed/internal/catalog"
-	"vulnfeed/internal/link"
+	"vulnfeed/internal/cveql"
 	"vulnfeed/internal/store"
 )
 
-// Products finds products by what people type.
-type Products struct {
-	db *store.DB
-
-	mu       sync.RWMutex
-	seq      int64
-	products []product // by id; ids are dense
-}
-
 type product struct {
-	catalog.Product
-	vendor, name spelling
+	catalog.Product // its ID is 0 while only its links have been read
+	folded          cveql.Product
+	vendor, name    spelling
+	// shown and hidden hold the slots, live or not, that link to it.
+	shown, hidden []slot
 }
 
-// NewProducts returns an index that is filled by its first use.
-func NewProducts(db *store.DB) *Products { return &Products{db: db} }
-
-// Refresh takes in what has changed.
-func (x *Products) Refresh(ctx context.Context) error {
-	seq, err := catalog.Seq(ctx, x.db.Querier)
-	x.mu.RLock()
-	current := seq <= x.seq
-	x.mu.RUnlock()
-	if err != nil || current {
-		return err
+func (t *table) product(id int64) *product {
+	for int64(len(t.products)) <= id {
+		t.products = append(t.products, product{})
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	err = catalog.EachProduct(ctx, x.db.Querier, x.seq, func(p catalog.Product) {
-		for int64(len(x.products)) <= p.ID {
-			x.products = append(x.products, product{})
+	return &t.products[id]
+}
+
+// Fold gives a product as a query sees it.
+func Fold(p catalog.Product) cveql.Product {
+	return cveql.Product{Slug: p.Slug, Name: strings.ToLower(p.Name), VendorSlug: p.Vendor.Slug, VendorName: strings.ToLower(p.Vendor.Name)}
+}
+
+func (t *table) putProduct(p catalog.Product) {
+	entry := t.product(p.ID)
+	if entry.ID == 0 || entry.Name != p.Name {
+		entry.folded, entry.vendor, entry.name = Fold(p), spell(p.Vendor.Slug, p.Vendor.Name), spell(p.Slug, p.Name)
+	}
+	entry.Product = p
+}
+
+// linkedTo returns the CVEs that a subscription to the groups covers.
+func (t *table) linkedTo(groups []int64) *bitset.BitSet {
+	wanted, found := bitset.New(uint(len(t.products))), t.newSet()
+	for _, group := range groups {
+		wanted.Set(uint(group))
+	}
+	for i := range t.products {
+		if p := &t.products[i]; wanted.Test(uint(p.GroupID)) {
+			found.add(p.shown)
+			found.add(p.hidden)
 		}
-		x.products[p.ID] = product{p, spell(p.Vendor.Slug, p.Vendor.Name), spell(p.Slug, p.Name)}
-	})
-	if err != nil {
-		return fmt.Errorf("index the products: %w", err)
 	}
-	x.seq = max(x.seq, seq)
-	return nil
+	return found.within(t.live)
 }
 
-// Search returns a page of the products that match, best first, and their
-// number. A group appears once, as the product that stands for it. An empty
-// query matches every product, those with the most CVEs first.
-func (x *Products) Search(ctx context.Context, text string, page store.Page) ([]catalog.Product, int, error) {
-	if err := x.Refresh(ctx); err != nil {
-		return nil, 0, err
-	}
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	hits := x.find(newQuery(text, false))
-	if len(hits) == 0 || hits[0].links < 3 {
-		hits = x.find(newQuery(text, true))
-	}
-	var products []catalog.Product
-	for _, h := range store.Cut(hits, page) {
-		products = append(products, x.products[h.group].Product)
-	}
-	return products, len(hits), nil
+// GroupsOf returns the groups of the products with the given slugs, either of which may be empty.
+func (x *Index) GroupsOf(ctx context.Context, vendor, slug string) (groups []int64, err error) {
+	groups = []int64{}
+	err = x.read(ctx, func(t *table) {
+		for i := range t.products {
+			if p := &t.products[i]; p.ID != 0 && (vendor == "" || p.Vendor.Slug == vendor) && (slug == "" || p.Slug == slug) {
+				groups = append(groups, p.GroupID)
+			}
+		}
+	})
+	return groups, err
+}
+
+// SearchProducts returns a page of the products that match what a person typed,
+// best first, and their number. A group appears once, as the product that stands
+// for it. An empty text matches every product, those with the most CVEs first.
+func (x *Index) SearchProducts(ctx context.Context, text string, page store.Page) (products []catalog.Product, count int, err error) {
+	err = x.read(ctx, func(t *table) {
+		hits := t.findProducts(newQuery(text, false))
+		if len(hits) == 0 || hits[0].links < 3 {
+			hits = t.findProducts(newQuery(text, true))
+		}
+		for _, h := range store.Cut(hits, page) {
+			products = append(products, t.products[h.group].Product)
+		}
+		count = len(hits)
+	})
+	return products, count, err
 }
 
 type hit struct {
@@ -81,27 +92,27 @@ type hit struct {
 	score float64
 }
 
-func (x *Products) find(q query) []hit {
+func (t *table) findProducts(q query) []hit {
 	best := map[int64]float64{}
-	for i := range x.products {
-		p := &x.products[i]
+	for i := range t.products {
+		p := &t.products[i]
 		if p.ID == 0 || p.LinkCount == 0 && !p.Listed && p.GroupID == p.ID {
 			continue // only the author's name for a product that links show under another
 		}
-		if fit := q.fit(p); fit > best[p.GroupID] {
+		if fit := q.fit(p); fit > 0 && fit > best[p.GroupID] && p.GroupID < int64(len(t.products)) && t.products[p.GroupID].ID != 0 {
 			best[p.GroupID] = fit
 		}
 	}
 	hits := make([]hit, 0, len(best))
 	for group, fit := range best {
-		links := x.products[group].LinkCount
+		links := t.products[group].LinkCount
 		hits = append(hits, hit{group, links, fit + fame(links)})
 	}
 	slices.SortFunc(hits, func(a, b hit) int {
 		if a.score != b.score {
 			return cmp.Compare(b.score, a.score)
 		}
-		return link.Key.Compare(x.products[a.group].Key(), x.products[b.group].Key())
+		return t.products[a.group].Key().Compare(t.products[b.group].Key())
 	})
 	return hits
 }

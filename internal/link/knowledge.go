@@ -27,7 +27,7 @@ const (
 	aliasOfVendor  = "v:" // a CNA's name for a vendor, and the CPE vendor
 	aliasOfCNA     = "s:" // a CNA, and the CPE vendor
 	aliasOfPlace   = "p:" // a package or a repository
-	namesOfProduct = "b:" // a product, in the records that tie any name to it
+	namesOfProduct = "b:" // a product, and the names that records tie to it
 	replacedBy     = "!replaced:"
 )
 

@@ -96,7 +96,7 @@ func Lessons(r *vuln.Record) []Tally {
 		l.learnPlaces(r, rd.byNVD)
 		l.learnCPEs(rd)
 	}
-	if len(rd.byNVD) == 1 && aboutWordPress(r) {
+	if len(rd.byNVD) == 1 && aboutWordPress(r) && rd.byNVD[0].Product != "wordpress" {
 		for _, key := range append(keysOf(byCNA), rd.byNVD[0]) {
 			l.tie(aliasOfPlace+wordPressTitle(key).String(), rd.byNVD[0])
 		}
@@ -130,7 +130,8 @@ func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, 
 		targets := meant[n.Key]
 		if subject == aliasByOther && len(n.listed) > 0 {
 			targets = n.listed
-		} else if subject == aliasByOther { // an ADP's CPEs are less sure, so they must also look the part
+		} else if subject == aliasByOther || len(n.listed) > 0 {
+			// An ADP's CPEs are less sure, and a name with a CPE of its own needs no guess: these must also look the part.
 			targets = slices.DeleteFunc(slices.Clone(targets), func(p Key) bool { return similarity(n.Key, p) == 0 })
 		}
 		// A record that ties the name to nothing counts too: it makes a stray tie a rare one.
@@ -141,7 +142,7 @@ func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, 
 			l.tie(aliasOfPlace+p.String(), targets...)
 		}
 		for _, target := range targets {
-			if l.tie(namesOfProduct + target.String()); similarity(n.Key, target) > 0 {
+			if l.tie(namesOfProduct+target.String(), n.Key); similarity(n.Key, target) > 0 {
 				l.tie(aliasOfVendor+n.Family(), Key{Vendor: target.Family()})
 			}
 			if r != nil {
@@ -158,7 +159,8 @@ func (l lessons) learnNames(r *vuln.Record, subject string, names []namedClaim, 
 func (l lessons) learnPlaces(r *vuln.Record, products []Key) {
 	for _, p := range referencePlaces(r) {
 		for _, product := range products {
-			if p.host == "wordpress" && len(products) == 1 || similarity(Key{p.owner, p.name}, product) >= 0.5 {
+			likeness := similarity(Key{p.owner, p.name}, product)
+			if likeness == 1 || len(products) == 1 && (p.host == "wordpress" && product.Product != "wordpress" || likeness >= 0.5) {
 				l.tie(aliasOfPlace+p.String(), product)
 			}
 		}

@@ -62,12 +62,18 @@ type Evidence struct {
 	ShownAs []Key `json:"shown_as,omitempty"`
 }
 
+// Covers reports whether a claim is about the linked product.
+func (l Link) Covers(c vuln.Claim) bool {
+	if c.IsCPE {
+		return CPEKey(c.Vendor, c.Product) == l.Name.Key
+	}
+	return len(l.Evidence.Found) > 0 && slices.Contains(l.Evidence.Found, label(c))
+}
+
 // Claims returns the record's claims about the linked product.
-func (l Link) Claims(r *vuln.Record) []vuln.Claim {
-	var claims []vuln.Claim
+func (l Link) Claims(r *vuln.Record) (claims []vuln.Claim) {
 	for _, c := range r.Claims {
-		if c.IsCPE && CPEKey(c.Vendor, c.Product) == l.Name.Key ||
-			!c.IsCPE && len(l.Evidence.Found) > 0 && slices.Contains(l.Evidence.Found, label(c)) {
+		if l.Covers(c) {
 			claims = append(claims, c)
 		}
 	}

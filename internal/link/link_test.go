@@ -42,6 +42,12 @@ func taught() *Knowledge {
 		record("someone|left-pad", "purl pkg:npm/left-pad", "cpe padders:pad"),
 		record("cpe coolco:fancy_forms", "text The Fancy Forms plugin for WordPress is vulnerable."),
 		record("cpe cesanta:mongoose", "cpe automattic:mongoose"), record("cpe cesanta:mongoose", "ref https://github.com/cesanta/mongoose/issues/1"),
+		record("curl|curl", "cpe haxx:libcurl"), record("cpe haxx:curl", "cpe f5:nginx", "cpe notepad-plus-plus:notepad++", "cpe openssl:openssl"),
+		record("Initrode|OS", "cpe initrode:os_7", "cpe initrode:os_8"), record("Initrode|OS", "cpe initrode:os_7", "cpe initrode:os_9"), record("Initrode|OS", "cpe initrode:os_10"),
+		record("Oracle|MySQL Connectors", "cpe oracle:mysql"), record("Chipco|C1, C2", "cpe chipco:sdk"),
+	}
+	for range 20 {
+		records = append(records, record("cpe oracle:mysql", "cpe php:php"))
 	}
 	for range 10 {
 		records = append(records, record("cpe linux:linux_kernel"))
@@ -92,6 +98,13 @@ func TestLinks(t *testing.T) {
 		{[]string{"text Mongoose 7.1 overflows.", "ref https://github.com/cesanta/mongoose/issues/9"}, "cesanta/mongoose text"},
 		{[]string{"text Jenkins Git Plugin 5.0 and earlier leaks credentials."}, ""},
 		{[]string{"text The Foo app for Microsoft Windows 10 stores a password."}, ""},
+		{[]string{"curl|curl"}, "haxx/curl alias, haxx/libcurl alias"},
+		{[]string{"F5|NGINX Open Source"}, "f5/nginx name"},
+		{[]string{"notepad-plus-plus|notepad-plus-plus"}, "notepad-plus-plus/notepad++ name"},
+		{[]string{"Initrode|OS"}, "initrode/os_10 alias, initrode/os_7 alias, initrode/os_8 alias, initrode/os_9 alias"},
+		{[]string{"golang-fips|openssl", "purl pkg:github/golang-fips/openssl"}, "golang-fips/openssl name"},
+		{[]string{"text Foo Hotel Booking System in PHP v1.0 has an injection."}, ""},
+		{[]string{"text An issue was discovered in PHP before 8.1.2."}, "php/php text"},
 		{[]string{"text A pillow is soft."}, ""},
 		{[]string{"Acme|Tool", "text Google Chrome 130 is mentioned."}, "acme/tool name"},
 	} {
@@ -106,6 +119,18 @@ func TestLinks(t *testing.T) {
 		}
 		if strings.Join(got, ", ") != tc.want {
 			t.Errorf("%q links to %q, want %q", tc.parts, got, tc.want)
+		}
+	}
+}
+
+func TestOnlyAOneToOneAliasJoins(t *testing.T) {
+	k := taught()
+	for name, want := range map[Key]string{
+		{"linux", "linux"}: "linux/linux", {"spring", "boot"}: "vmware/spring_boot", {"microsoft", "windows_server_2019_(server_core)"}: "microsoft/windows_server_2019",
+		{"oracle", "mysql_connectors"}: "oracle/mysql_connectors", {"chipco", "c1"}: "chipco/c1", {"apple", "ios_and_ipados"}: "apple/ios_and_ipados",
+	} {
+		if got, _ := k.Same(name); got.String() != want {
+			t.Errorf("%s is in the group of %s, want %s", name, got, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"slices"
+	"strings"
 
 	"vulnfeed/internal/vuln"
 )
@@ -122,7 +123,8 @@ func (k *Knowledge) atPlace(p place) (Key, bool) {
 		return votes[0].product, 3*votes[0].count >= 2*total
 	}
 	for _, family := range []string{vendorKey(p.owner), vendorKey(p.name)} {
-		if found := k.lookup(family, join(core(family, Words(p.name))), official); len(found) > 0 && p.owner != "" {
+		if found := k.lookup(family, join(core(family, Words(p.name))), official); len(found) > 0 && p.owner != "" &&
+			(family == vendorKey(p.owner) || strings.HasSuffix(found[0].Vendor, "_project")) { // NVD's way to say that it has no vendor
 			return found[0].Key, true
 		}
 	}

@@ -12,7 +12,7 @@ var editions = set("community enterprise standard professional pro premium lite 
 
 var (
 	bracketed    = regexp.MustCompile(`_?\([^()]*\)`)
-	patchLevel   = regexp.MustCompile(`_(?:service_pack|cumulative_update|update|release)_\d+`)
+	patchLevel   = regexp.MustCompile(`_(?:service_pack|cumulative_update|update|release)_\d+|_open[_-]source$`)
 	abbreviation = regexp.MustCompile(`_?\([a-z]{2,6}\)`)
 	subtitle     = regexp.MustCompile(`_-_|:_`)
 	platform     = regexp.MustCompile(`_(?:for|on)_(?:windows|linux|mac|macos|mac_os|android|ios|unix|wordpress|z/os|aix)\b.*`)

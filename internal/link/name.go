@@ -157,14 +157,14 @@ func FromTitle(key Key, title, version string) Name {
 		return name
 	}
 	want, end := Squash(key.Product), len(words)
-	for from := len(words) - 1; from >= 0; from-- {
+	for from, word := range slices.Backward(words) {
 		spelled := ""
 		for to := from; to < len(words) && strings.HasPrefix(want, spelled); to++ {
 			if spelled += Squash(words[to]); spelled == want {
 				return set(from, to+1)
 			}
 		}
-		if from > 0 && strings.EqualFold(words[from], version) {
+		if from > 0 && strings.EqualFold(word, version) {
 			end = from
 		}
 	}

@@ -100,24 +100,48 @@ func (k *Knowledge) learned(subject string, name Key) (r resolution) {
 		return r // more likely NVD left the product out of a record or two
 	}
 	r.thin = unlike && votes[0].count == 1
+	line := slices.DeleteFunc(slices.Clone(votes), func(v vote) bool { return !sameFamily(name, v.product) || !own.starts(coreOf(v.product)) })
 	for i, v := range votes {
-		if 2*v.count > total || i == 0 && (4*v.count >= total || own.nested(coreOf(v.product)) && !common[coreOf(v.product).joined]) || 2*v.count == total && total > 2 {
+		theirs := coreOf(v.product)
+		agreed := 2*v.count > total || 2*v.count == total && total > 2
+		best := i == 0 && (4*v.count >= total || own.nested(theirs) && !common[theirs.joined])
+		// The name of a product line, such as "Windows", can mean any of it, and the newest have the fewest records.
+		if agreed || best || len(line) >= 4 && slices.Contains(line, v) {
 			rule := RuleLearned
-			if sameFamily(name, v.product) && coreOf(v.product).joined == own.joined {
+			if sameFamily(name, v.product) && theirs.joined == own.joined {
 				rule = RuleSameName
 			}
 			r.add(target{Key: v.product, rule: rule})
 		}
 	}
-	if len(r.targets) == 1 {
-		// One to one: the names are alike, or the product goes by this name in most records that name it, and those are not rare.
-		p, count := k.products[votes[0].product], votes[0].count
-		_, named := k.tally(namesOfProduct + votes[0].product.String())
-		r.same = p != nil && 3*count >= 2*total && (own.nested(coreOf(p.Key)) || 2*count > named && 10*count >= max(p.counts[0], p.counts[2]))
+	r.same = len(r.targets) == 1 && k.oneToOne(name, votes[0], total)
+	for _, t := range slices.Clone(r.targets) {
+		// The vendor that the name leads to may have a product of this very name, and NVD may spell the target in two ways.
+		if found := k.lookup(t.Family(), own.joined, official); len(found) > 0 && !sameFamily(name, t.Key) && own.joined != coreOf(t.Key).joined {
+			r.addMatch(found, RuleVendorAlias, false)
+			r.same = false
+		}
+		r.addMatch(k.lookup(t.Family(), coreOf(t.Key).joined, official), t.rule, true)
 	}
 	// Whoever subscribed to a product of this very name is told, whatever NVD prefers.
 	r.addMatch(namesakes, RuleSameName, true)
 	return r
+}
+
+// oneToOne reports whether a name that stands for one product is that product, and not a part of it or something that it runs on.
+func (k *Knowledge) oneToOne(name Key, v vote, total int) bool {
+	p, own := k.products[v.product], coreOf(name)
+	if p == nil || 3*v.count < 2*total {
+		return false
+	}
+	extra := slices.DeleteFunc(slices.Clone(own.words), func(w string) bool { return slices.Contains(p.core, w) || editions[w] || isVersion.MatchString(w) })
+	if own.joined == join(p.core) || len(extra) == 0 && sameFamily(name, p.Key) {
+		return true
+	}
+	// Unlike names are one if the product goes by no other, and a good part of its records say so.
+	names, _ := k.tally(namesOfProduct + p.String())
+	rivals := slices.ContainsFunc(names, func(n vote) bool { return 2*n.count >= v.count && !coreOf(n.product).nested(own) })
+	return !rivals && 3*v.count >= max(p.counts[0], p.counts[2])
 }
 
 func (k *Knowledge) spelled(name Key, least standing) (r resolution) {

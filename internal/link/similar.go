@@ -56,3 +56,8 @@ func (a coreWords) conflicts(b coreWords) bool {
 func (a coreWords) nested(b coreWords) bool {
 	return a.joined == b.joined || within(a.words, b.words) || within(b.words, a.words)
 }
+
+// starts reports whether b is a with more words after it.
+func (a coreWords) starts(b coreWords) bool {
+	return len(b.words) > len(a.words) && slices.Equal(a.words, b.words[:len(a.words)])
+}

@@ -22,6 +22,8 @@ var (
 	// closers follow a product's name, as a version does.
 	closers = set("before prior through thru version versions v up was is are has contains allows allow suffers earlier firmware " +
 		"devices device router routers ver build commit release library")
+	// languages holds what a product is written "in".
+	languages = set("php java python javascript ruby perl rust laravel django codeigniter")
 	// addOns follow the name of something that extends another product.
 	addOns = set("plugin plugins theme themes extension extensions module modules addon add component components app connector connectors")
 )
@@ -199,6 +201,9 @@ func (s sentence) subject() []Link {
 }
 
 func (s sentence) isPlatform(i, end int) bool {
+	if i >= 3 && s.word(i-1) == "in" && languages[s.word(i)] && s.goesOn(i-2) {
+		return true // "Hotel Booking System in PHP"
+	}
 	if s.word(i-1) == "the" {
 		i--
 	}

@@ -151,6 +151,9 @@ var noise = set("the version edition firmware software plugin and")
 
 // core is the words that identify a product among its vendor's.
 func core(family string, words []string) []string {
+	if n := len(words); n > 2 && words[n-2] == "plus" && words[n-1] == "plus" {
+		words = append(slices.Clone(words[:n-3]), words[n-3]+"++")
+	}
 	words = withoutVendor(family, words)
 	if kept := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return noise[w] }); len(kept) > 0 {
 		return kept

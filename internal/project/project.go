@@ -44,7 +44,7 @@ type Service struct {
 	DB       *store.DB
 	Accounts *account.Service
 	Catalog  *catalog.Catalog
-	Products *index.Products
+	Index    *index.Index
 
 	touching sync.Map // the ids of tokens whose last use is being written
 }
@@ -100,9 +100,30 @@ func (s *Service) Create(ctx context.Context, actor Actor, ownerEmail, name stri
 				return fmt.Errorf("create the project: %w", err)
 			}
 		}
-		return Access{Project: p, Actor: actor}.Record(ctx, tx, Deed{Action: "project.created", Target: p.Slug, New: name})
+		return Access{Project: p, Actor: actor}.Record(ctx, tx, Deed{Action: ProjectCreated, Target: p.Slug, New: name})
 	})
 	return p, err
+}
+
+// Rename changes the project's name. Its slug stays, as links hold it.
+func (s *Service) Rename(ctx context.Context, a Access, name string) (string, error) {
+	if err := a.Require(Settings.Write()); err != nil {
+		return "", err
+	}
+	name, err := cleanName(name)
+	if err != nil {
+		return "", err
+	}
+	return name, s.DB.Write(ctx, func(tx *store.Tx) error {
+		var old string
+		if err := tx.One(ctx, "SELECT name FROM projects WHERE id = $1 FOR UPDATE", a.Project.ID).Scan(&old); err != nil || old == name {
+			return err
+		}
+		if _, err := tx.Exec(ctx, "UPDATE projects SET name = $1 WHERE id = $2", name, a.Project.ID); err != nil {
+			return fmt.Errorf("rename the project: %w", err)
+		}
+		return a.Record(ctx, tx, Deed{Action: ProjectUpdated, Target: a.Project.Slug, Old: old, New: name})
+	})
 }
 
 // List returns every project.

@@ -15,7 +15,17 @@ import (
 // Subscription is a product that a project watches. It covers the product's whole group.
 type Subscription struct {
 	catalog.Product
+	Versions  Versions
 	CreatedAt time.Time
+}
+
+const subscriptionColumns = catalog.ProductColumns + ", s.versions, s.created_at"
+
+func (s *Subscription) columns() []any { return append(s.Columns(), &s.Versions, &s.CreatedAt) }
+
+// SubscribedGroups returns the groups of the products that a project subscribes to.
+func SubscribedGroups(ctx context.Context, q store.Querier, projectID int64) ([]int64, error) {
+	return store.All(ctx, q, store.Column[int64], "SELECT p.group_id FROM subscriptions s JOIN products p ON p.id = s.product_id WHERE s.project_id = $1", projectID)
 }
 
 // ProductName names a product that may have no CVE yet.
@@ -26,8 +36,7 @@ func (s *Service) Subscriptions(ctx context.Context, a Access, page store.Page) 
 	if err := a.Require(Subscriptions.Read()); err != nil {
 		return nil, 0, err
 	}
-	return store.Paged(ctx, s.DB.Querier, page, func(s *Subscription) []any { return append(s.Columns(), &s.CreatedAt) },
-		catalog.ProductColumns+", s.created_at",
+	return store.Paged(ctx, s.DB.Querier, page, (*Subscription).columns, subscriptionColumns,
 		catalog.ProductTables+" JOIN subscriptions s ON s.product_id = p.id WHERE s.project_id = $1", "v.slug, p.slug", a.Project.ID)
 }
 
@@ -97,7 +106,7 @@ func (s *Service) subscribe(ctx context.Context, tx *store.Tx, a Access, product
 			return nil, fmt.Errorf("subscribe to %s: %w", p.Key(), err)
 		}
 		if n > 0 {
-			added, deeds = append(added, p.ID), append(deeds, Deed{Action: "subscription.created", Target: p.Key().String(), New: "subscribed"})
+			added, deeds = append(added, p.ID), append(deeds, Deed{Action: SubscriptionCreated, Target: p.Key().String(), New: "subscribed"})
 		}
 	}
 	if len(added) == 0 {
@@ -138,7 +147,7 @@ func (s *Service) Unsubscribe(ctx context.Context, a Access, ids []int64) (remov
 		}
 		deeds := make([]Deed, len(products))
 		for i, p := range products {
-			deeds[i] = Deed{Action: "subscription.deleted", Target: p.Key().String(), Old: "subscribed"}
+			deeds[i] = Deed{Action: SubscriptionDeleted, Target: p.Key().String(), Old: "subscribed"}
 		}
 		return a.Record(ctx, tx, deeds...)
 	})
@@ -165,7 +174,7 @@ func (s *Service) SearchProducts(ctx context.Context, a Access, query string, pa
 	if err := a.Require(Subscriptions.Read()); err != nil {
 		return nil, 0, err
 	}
-	products, count, err := s.Products.Search(ctx, query, page)
+	products, count, err := s.Index.SearchProducts(ctx, query, page)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -173,8 +182,7 @@ func (s *Service) SearchProducts(ctx context.Context, a Access, query string, pa
 	if err != nil {
 		return nil, 0, err
 	}
-	subscribed, err := store.All(ctx, s.DB.Querier, store.Column[int64], `SELECT p.group_id FROM products p
-		JOIN subscriptions s ON s.product_id = p.id AND s.project_id = $1 WHERE p.group_id = ANY($2)`, a.Project.ID, groupsOf(products))
+	subscribed, err := SubscribedGroups(ctx, s.DB.Querier, a.Project.ID)
 	found := make([]Found, len(products))
 	for i, p := range products {
 		found[i] = Found{p, slices.Contains(subscribed, p.GroupID), cves[p.GroupID]}

@@ -71,7 +71,7 @@ func (s *Service) CreateToken(ctx context.Context, a Access, t Token) (_ Token, 
 		if err != nil {
 			return fmt.Errorf("create the token: %w", err)
 		}
-		return a.Record(ctx, tx, Deed{Action: "token.created", Target: t.Prefix, New: scopes})
+		return a.Record(ctx, tx, Deed{Action: TokenCreated, Target: t.Prefix, New: scopes})
 	})
 	return t, raw, err
 }
@@ -99,7 +99,7 @@ func (s *Service) RevokeToken(ctx context.Context, a Access, id int64) (t Token,
 		if _, err := tx.Exec(ctx, "UPDATE tokens SET revoked_at = $1 WHERE id = $2", t.RevokedAt, id); err != nil {
 			return fmt.Errorf("revoke the token: %w", err)
 		}
-		return a.Record(ctx, tx, Deed{Action: "token.revoked", Target: t.Prefix, Old: "active", New: "revoked"})
+		return a.Record(ctx, tx, Deed{Action: TokenRevoked, Target: t.Prefix, Old: "active", New: "revoked"})
 	})
 	return t, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 type connection interface {
@@ -114,6 +115,23 @@ type Where struct {
 func (w *Where) Add(condition string, arg any) {
 	w.Args = append(w.Args, arg)
 	w.conditions = append(w.conditions, strings.ReplaceAll(condition, "?", fmt.Sprintf("$%d", len(w.Args))))
+}
+
+// AddText adds a condition unless text is empty.
+func (w *Where) AddText(condition, text string) {
+	if text != "" {
+		w.Add(condition, text)
+	}
+}
+
+// AddSpan keeps a column from one time up to, but without, another. A zero time is no bound.
+func (w *Where) AddSpan(column string, from, until time.Time) {
+	if !from.IsZero() {
+		w.Add(column+" >= ?", from)
+	}
+	if !until.IsZero() {
+		w.Add(column+" < ?", until)
+	}
 }
 
 // String is the WHERE clause.

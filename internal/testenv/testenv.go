@@ -3,9 +3,12 @@
 package testenv
 
 import (
+	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 )
 
@@ -37,4 +40,13 @@ func Shared(t testing.TB, name string) string {
 		Missing(t, path+" (set VULNFEED_TEST_SHARED to the folder that holds "+name+")")
 	}
 	return path
+}
+
+// SeededMain runs a package's tests, with a fixed seed and number of checks for its property tests.
+// The flags -rapid.seed and -rapid.checks still override them.
+func SeededMain(m *testing.M, checks int) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", strconv.Itoa(checks))); err != nil {
+		panic(err)
+	}
+	m.Run()
 }

@@ -139,3 +139,12 @@ func (v Version) Around() [3]Version {
 	below.nudge, above.nudge = -1, 1
 	return [3]Version{below, v, above}
 }
+
+// WithoutUpdate drops a numbered update or pre-release: 9.3p1 becomes 9.3. It reports false if v has none.
+func (v Version) WithoutUpdate() (Version, bool) {
+	if len(v.parts) < 2 || len(v.parts[1].numbers) == 0 || v.train != "" {
+		return v, false
+	}
+	v.parts = v.parts[:1]
+	return v, true
+}

@@ -35,6 +35,12 @@ func (r Range) String() string {
 
 func (r Range) single() bool { return r.LessThan == "" && r.LessThanOrEqual == "" }
 
+// exhaustive reports whether the range is in one of the two forms whose authors
+// mean it as the whole truth, and give no default: GitHub's "< 1.4.7", and Chrome's.
+func (r Range) exhaustive() bool {
+	return r.Not == "" && (r.single() && strings.Contains(r.Version, "<") || r.LessThan != "" && r.Version == r.LessThan)
+}
+
 // openBelow reports whether a bounded range has no lower bound. Besides "0",
 // CNAs write a placeholder, and Chrome repeats the upper bound.
 func (r Range) openBelow() bool {
@@ -166,37 +172,7 @@ func readSpan(text string) (span, bool) {
 	return span{low: exact, high: exact}, exact.at.Valid()
 }
 
-// covers reports whether v lies in the span, and whether that could be decided.
-func (s span) covers(v version.Version) (inside, decided bool) {
-	decided = true
-	for _, end := range []struct {
-		bound
-		outside version.Order
-	}{{s.low, version.Less}, {s.high, version.Greater}} {
-		if end.text == "" {
-			continue
-		}
-		switch order := v.Compare(end.at); {
-		case order == end.outside, order == version.Equal && end.excluded:
-			return false, true
-		case order == version.Unknown:
-			decided = false
-		}
-	}
-	return decided, decided
-}
-
-// statusAt is the status of a version inside the span.
-func (s span) statusAt(v version.Version) Status {
-	status := s.status
-	for _, c := range s.steps {
-		switch v.Compare(c.at) {
-		case version.Equal, version.Greater:
-			status = c.status
-		case version.Unknown:
-			return Unknown
-		case version.Less:
-		}
-	}
-	return status
+// isWildcard reports whether a version stands for a whole line, as 7.x and 7.* do.
+func isWildcard(text string) bool {
+	return strings.HasSuffix(text, "*") || strings.HasSuffix(text, ".x") || strings.HasSuffix(text, ".X")
 }

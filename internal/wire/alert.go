@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"vulnfeed/internal/alert"
+	"vulnfeed/internal/vuln"
 )
 
 // Alert tells one project that one CVE affects one product.
@@ -17,7 +18,8 @@ type Alert struct {
 	Product              Product       `json:"affected_products" doc:"The one product that the project subscribed to."`
 	Reason               alert.Reason  `json:"reason" enum:"new_vulnerability,updated_vulnerability,ransomware_status_changed"`
 	RansomwareNotifiedAt *time.Time    `json:"ransomware_notified_at"`
-	Verdict              string        `json:"verdict" enum:"affected,not_affected,unknown" doc:"For the versions in use: unknown when the subscription names none."`
+	Verdict              vuln.Verdict  `json:"verdict" enum:"affected,not_affected,unknown" doc:"For the versions in use: unknown when the subscription names none."`
+	Finding              *Finding      `json:"verdict_detail,omitempty"`
 	Evidence             Evidence      `json:"evidence"`
 	State                alert.State   `json:"state" enum:"active,withdrawn,outdated"`
 	Status               string        `json:"status" example:"new"`
@@ -25,8 +27,9 @@ type Alert struct {
 
 // Alert shows an alert.
 func (site Site) Alert(a alert.Alert, detail Detail) Alert {
+	finding := a.Finding()
 	return Alert{
 		a.ID, a.ProjectID, a.ProjectSlug, a.Read, a.CreatedAt, site.Vulnerability(a.Entry, detail), NewProduct(a.Product),
-		a.Reason, Time(a.RansomwareNotifiedAt), "unknown", newEvidence(a.LinkedBy, a.Evidence), a.State, a.Status,
+		a.Reason, Time(a.RansomwareNotifiedAt), finding.Verdict, NewFinding(finding), newEvidence(a.LinkedBy, a.Evidence), a.State, a.Status,
 	}
 }

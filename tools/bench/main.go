@@ -19,6 +19,7 @@ type cli struct {
 	Runs     int    `default:"3" help:"How often each figure is measured. The median is shown."`
 
 	Import importCmd `cmd:"" help:"Measure the import beside its floor."`
+	Search searchCmd `cmd:"" help:"Measure searches over HTTP, beside plain SQL."`
 }
 
 // bench is a built program and a scratch folder.
@@ -62,9 +63,14 @@ func median(costs []cost) cost {
 	return costs[len(costs)/2]
 }
 
-// vulnfeed runs the program to its end, on a data folder in the scratch folder.
+// command is the program, on a data folder in the scratch folder.
+func (b *bench) command(data string, args ...string) *exec.Cmd {
+	return exec.Command(b.binary, append(args, "--data", filepath.Join(b.dir, data), "--database", b.Database)...)
+}
+
+// vulnfeed runs the program to its end.
 func (b *bench) vulnfeed(data string, args ...string) (cost, error) {
-	cmd := exec.Command(b.binary, append(args, "--data", filepath.Join(b.dir, data), "--database", b.Database)...)
+	cmd := b.command(data, args...)
 	start := time.Now()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return cost{}, fmt.Errorf("vulnfeed %v: %w\n%s", args, err, out)

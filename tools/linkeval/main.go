@@ -50,7 +50,7 @@ func (c *cli) run(ctx context.Context) (err error) {
 		}
 	}
 	e := newEvaluation()
-	err = catalog.EachRecord(ctx, a.DB.Querier, 0, func(r *vuln.Record) {
+	err = catalog.EachRecord(ctx, a.DB.Querier, func(r *vuln.Record) {
 		if r.Published.Before(c.Date) {
 			e.learn(r)
 		} else if r.Published.Before(c.Until) {

@@ -2,12 +2,14 @@ package cvelist_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	. "vulnfeed/internal/apptest"
 	"vulnfeed/internal/catalog"
+	"vulnfeed/internal/feed"
 	"vulnfeed/internal/wire"
 )
 
@@ -87,6 +89,11 @@ func TestOneMissingRecordHoldsUpNoOther(t *testing.T) {
 		host.Put(there.V5Path(), there.V5())
 		if err := s.Sync("cvelist", host.URL); err == nil || !strings.Contains(err.Error(), missing.ID) {
 			t.Errorf("Sync = %v", err)
+		}
+		health, err := s.Feeds.Health(t.Context())
+		Must(t, err)
+		if h := health[slices.IndexFunc(health, func(h feed.Health) bool { return h.Name == "cvelist" })]; h.LastError == "" || !h.LastSuccess.Equal(h.LastAttempt) {
+			t.Errorf("health = %+v, want a success that names the record", h)
 		}
 		c.WantAlerts("CVE-2030-0002 apache/tomcat")
 		host.Put(missing.V5Path(), missing.V5())

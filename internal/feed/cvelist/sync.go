@@ -2,6 +2,7 @@ package cvelist
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func sync(ctx context.Context, r *feed.Round) error {
 	if err := r.SaveCursor(ctx, c); err != nil {
 		return err
 	}
-	return errors.Join(fetchErr, r.CompleteBaseline(ctx))
+	return cmp.Or(r.CompleteBaseline(ctx), fetchErr)
 }
 
 // changes is the part of the log that is newer than the cursor.
@@ -202,11 +203,11 @@ func fetchRecords(ctx context.Context, r *feed.Round, pending map[string]time.Ti
 			}
 		}
 		if task.Add(int64(len(batch))); 2*down > len(batch) {
-			break
+			return fmt.Errorf("%d records are still to be fetched: %w", len(pending), failures[len(failures)-1])
 		}
 	}
 	if len(failures) > 0 {
-		return fmt.Errorf("%d records are still to be fetched: %w", len(pending), failures[0])
+		return feed.Partly(fmt.Errorf("%d records are still to be fetched: %w", len(pending), failures[0]))
 	}
 	return nil
 }
@@ -245,7 +246,7 @@ func take(r *feed.Round, id string, announced time.Time, body []byte, fetchErr e
 	if err := r.Put(s); err != nil {
 		return false, err
 	}
-	if done = !s.Modified.Before(announced.Truncate(time.Second)); !done && late {
+	if done = !s.Modified.Before(announced.Truncate(time.Second)) || time.Since(announced) > giveUp; !done && late {
 		return false, fmt.Errorf("%s: its file is older than the log says", id)
 	}
 	return done, nil

@@ -40,6 +40,9 @@ func parse(ctx context.Context, f *feed.File) error {
 	if date.IsZero() {
 		return errors.New("it does not say which day its scores are of: it needs a first line such as #score_date:2026-01-31")
 	}
+	if err := f.CheckDate(date); err != nil {
+		return err
+	}
 	table, _ := f.Head.FindTable(columns...)
 	byCVE := map[string]catalog.EPSS{}
 	err := table.Rows(f, func(row feed.TableRow) error {

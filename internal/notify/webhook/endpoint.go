@@ -119,7 +119,7 @@ func (c *Channel) Set(ctx context.Context, a project.Access, e Endpoint) (Endpoi
 			return fmt.Errorf("save the webhook: %w", err)
 		}
 		if created > 0 {
-			return a.Record(ctx, tx, project.Deed{Action: "webhook.created", Target: "webhook", New: e.String()})
+			return a.Record(ctx, tx, project.Deed{Action: project.WebhookCreated, Target: "webhook", New: e.String()})
 		}
 		return c.replace(ctx, tx, a, &e)
 	})
@@ -140,7 +140,7 @@ func (c *Channel) replace(ctx context.Context, tx *store.Tx, a project.Access, e
 	if err != nil {
 		return fmt.Errorf("save the webhook: %w", err)
 	}
-	return a.Record(ctx, tx, project.Deed{Action: "webhook.updated", Target: "webhook", Old: old.String(), New: e.String()})
+	return a.Record(ctx, tx, project.Deed{Action: project.WebhookUpdated, Target: "webhook", Old: old.String(), New: e.String()})
 }
 
 // Delete removes the project's endpoint, on any tier. Its log stays.
@@ -156,6 +156,6 @@ func (c *Channel) Delete(ctx context.Context, a project.Access) error {
 		if _, err := tx.Exec(ctx, "DELETE FROM webhooks WHERE project_id = $1", a.Project.ID); err != nil {
 			return fmt.Errorf("delete the webhook: %w", err)
 		}
-		return a.Record(ctx, tx, project.Deed{Action: "webhook.deleted", Target: "webhook", Old: old.String()})
+		return a.Record(ctx, tx, project.Deed{Action: project.WebhookDeleted, Target: "webhook", Old: old.String()})
 	})
 }

@@ -12,7 +12,8 @@ CREATE TABLE epss (
     score DOUBLE PRECISION NOT NULL,
     percentile DOUBLE PRECISION NOT NULL,
     -- The score of the newest row in epss_history, from which a move is measured.
-    noted DOUBLE PRECISION NOT NULL
+    noted DOUBLE PRECISION NOT NULL,
+    seq BIGINT NOT NULL
 ) /* WITHOUT ROWID */;
 
 CREATE TABLE epss_history (
