@@ -86,11 +86,12 @@ func newTenant(s *Server, name string) tenant {
 func (tn tenant) address(t *testing.T, op operation, prefix string) string {
 	path, query := prefix+strings.TrimPrefix(op.path, "/api/"), "/?"
 	for _, p := range op.Parameters {
-		if p.In == "path" && tn.objects[p.Name] == nil {
+		switch {
+		case p.In == "path" && tn.objects[p.Name] == nil:
 			t.Fatalf("%s: the test has no %s", op.path, p.Name)
-		} else if p.In == "path" {
+		case p.In == "path":
 			path = strings.Replace(path, "{"+p.Name+"}", fmt.Sprint(tn.objects[p.Name]), 1)
-		} else if p.Required {
+		case p.Required:
 			query += p.Name + "=" + strings.Trim(string(p.Schema.Examples[0]), `"`)
 		}
 	}

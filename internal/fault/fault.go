@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"net/url"
 )
 
 // Kind says what the caller did wrong.
@@ -46,4 +47,12 @@ func Field(field, format string, args ...any) *Error {
 func Is(err error, kind Kind) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Kind == kind
+}
+
+// WithoutURL drops the address, which can hold a secret, from the error of an HTTP request.
+func WithoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
 }

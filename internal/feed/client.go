@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"vulnfeed/internal/fault"
 )
 
 // Client fetches from sources.
@@ -75,7 +77,7 @@ func (c *Client) get(ctx context.Context, address string, header http.Header, re
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return withoutURL(err)
+		return fault.WithoutURL(err)
 	}
 	if header != nil {
 		request.Header = header.Clone()
@@ -93,7 +95,7 @@ func (c *Client) get(ctx context.Context, address string, header http.Header, re
 	if err != nil && errors.Is(context.Cause(ctx), stalled) {
 		return stalled
 	}
-	return withoutURL(err)
+	return fault.WithoutURL(err)
 }
 
 func retryAfter(header http.Header) time.Duration {
@@ -119,13 +121,6 @@ func (b watchedBody) Read(p []byte) (int, error) {
 	b.watchdog.Reset(b.stall)
 	defer b.watchdog.Stop()
 	return b.ReadCloser.Read(p)
-}
-
-func withoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
 }
 
 // Redact drops the parts of an address that can hold a secret.

@@ -60,7 +60,7 @@ func IfChanged(etag string) http.Header {
 }
 
 // ErrNoEntries is the cause when a list that is never empty is.
-var ErrNoEntries = errors.New("it has no entries; nothing was removed")
+var ErrNoEntries = errors.New("it has no entries that can be read; nothing was removed")
 
 // Doubt reports something wrong with a file that was read without harm. From a
 // live source that is a failure; for a file that a user chose it is a warning.

@@ -63,6 +63,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		comment := strings.SplitAfter(string(clean), "\n")[0]
 		for name, content := range map[string]string{
 			"BOM and CRLF":   "\xef\xbb\xbf" + string(bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))),
+			"CR":             string(bytes.ReplaceAll(clean, []byte("\n"), []byte("\r"))),
 			"semicolons":     comment + "CVE;EPSS;Percentile\n" + first + ";0,5;0,25\n;;\n",
 			"tabs, a title":  "Scores\n\n" + comment + "percentile\tcve\tepss\n0.25\t" + strings.ToLower(first) + "\t5e-1",
 			"quotes, spaces": comment + `"cve", "epss", "percentile"` + "\n\n" + `"` + first + `", "0.5", "0.25"` + "\n",

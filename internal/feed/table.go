@@ -22,7 +22,10 @@ type Table struct {
 // columns, in any order and letter case, separated by commas, semicolons, tabs or bars.
 func (h *Head) FindTable(columns ...string) (Table, bool) {
 	var t Table
-	for line := range bytes.Lines(h.Bytes) {
+	if bytes.HasPrefix(h.Bytes, []byte("{")) {
+		return t, false
+	}
+	for line := range bytes.Lines(newlines(bytes.Clone(h.Bytes[:min(len(h.Bytes), 8<<10)]))) {
 		if t.line++; t.line > 20 || len(line) > 2000 {
 			break
 		}
@@ -88,7 +91,17 @@ func (t Table) Rows(r io.Reader, fn func(TableRow) error) error {
 	}
 }
 
-// lineLimit fails on a line that is longer than MaxRecord.
+// newlines turns, in place, each CR that no LF follows into an LF. Old spreadsheets end lines so.
+func newlines(text []byte) []byte {
+	for i, c := range text {
+		if c == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			text[i] = '\n'
+		}
+	}
+	return text
+}
+
+// lineLimit mends line ends, and fails on a line that is longer than MaxRecord.
 type lineLimit struct {
 	io.Reader
 	length int
@@ -96,7 +109,7 @@ type lineLimit struct {
 
 func (l *lineLimit) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
-	if l.length += n; bytes.IndexByte(p[:n], '\n') >= 0 {
+	if l.length += n; bytes.IndexByte(newlines(p[:n]), '\n') >= 0 {
 		l.length = 0
 	}
 	if l.length > MaxRecord {

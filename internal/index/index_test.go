@@ -84,7 +84,7 @@ func drawQuery(t *rapid.T, depth int) expression {
 		}[shape]
 	}
 	f := pick(t, cveql.Fields)
-	op, choices := pick(t, f.Operators()), append(values[f.Type], f.Choices...)
+	op, choices := pick(t, f.Operators()), slices.Concat(values[f.Type], f.Choices)
 	value := Quote(pick(t, choices))
 	if op == cveql.In || op == cveql.NotIn {
 		value = "(" + value + ", " + Quote(pick(t, choices)) + ")"

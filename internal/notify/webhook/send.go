@@ -17,6 +17,7 @@ import (
 
 	"vulnfeed/internal/account"
 	"vulnfeed/internal/alert"
+	"vulnfeed/internal/fault"
 	"vulnfeed/internal/notify"
 	"vulnfeed/internal/store"
 	"vulnfeed/internal/vuln"
@@ -57,11 +58,11 @@ func (c *Channel) Send(ctx context.Context, m notify.Message) (notify.Result, er
 	payload.Reason = m.Reason
 	request, err := c.request(ctx, endpoint, m.ID, payload)
 	if err != nil {
-		return notify.Result{}, fmt.Errorf("write the webhook request: %w", withoutURL(err))
+		return notify.Result{}, fmt.Errorf("write the webhook request: %w", fault.WithoutURL(err))
 	}
 	reply, err := c.Client.Do(request)
 	if err != nil {
-		return notify.Result{Failure: withoutURL(err).Error(), Final: errors.Is(err, notify.ErrRefusedTarget)}, nil
+		return notify.Result{Failure: fault.WithoutURL(err).Error(), Final: errors.Is(err, notify.ErrRefusedTarget)}, nil
 	}
 	defer reply.Body.Close()
 	// The status decides; a body that breaks off is logged as far as it came.
@@ -111,11 +112,4 @@ func (e Endpoint) redact(reply string) string {
 		reply = strings.ReplaceAll(reply, secret, "[redacted]")
 	}
 	return reply
-}
-
-func withoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
 }
