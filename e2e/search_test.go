@@ -17,7 +17,7 @@ func findsWhatPeopleType(t *testing.T, c *Client) {
 		"win 11 24h2": "microsoft/windows_11_24h2", "linux kernel": "linux/linux_kernel", "linux": "linux/linux_kernel", "chrome": "google/chrome",
 		"openssh": "openbsd/openssh", "tomcat": "apache/tomcat", "wordpress": "wordpress/wordpress", "google/chrome": "google/chrome",
 		"wordpres": "wordpress/wordpress", "fierfox": "mozilla/firefox", "postgersql": "postgresql/postgresql", "apache tomcet": "apache/tomcat",
-		"win 11": "microsoft/windows_11",
+		"postgress": "postgresql/postgresql", "win 11": "microsoft/windows_11",
 	} {
 		found := Get[api.List[api.FoundProduct]](c, "P/products/search/?q="+url.QueryEscape(typed)).Results
 		if len(found) == 0 || !strings.HasPrefix(Slugs(found[0].Product)+"_", want+"_") {

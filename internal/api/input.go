@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"vulnfeed/internal/cveql"
@@ -32,14 +33,14 @@ const notText = "must be valid UTF-8 with no NUL"
 func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
 
 // checkInput refuses what no route takes. It reads the body as JSON, whatever type the client gave it.
-func checkInput(w http.ResponseWriter, r *http.Request) error {
+func checkInput(w http.ResponseWriter, r *http.Request, known []*huma.Param) error {
 	for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
 		name, _, _ := strings.Cut(pair, "=")
 		if text, err := url.QueryUnescape(pair); err != nil || !isText(text) {
 			return fault.Field(strings.ToValidUTF8(vuln.Clip(name, 100), "?"), "%s, and percent-encoded", notText)
 		}
 	}
-	if err := checkRepeats(r); err != nil {
+	if err := checkNames(r, known); err != nil {
 		return err
 	}
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
@@ -59,8 +60,9 @@ func checkInput(w http.ResponseWriter, r *http.Request) error {
 	return checkJSON(body)
 }
 
-// checkRepeats keeps a second value of a parameter from being ignored. Only severity can have several.
-func checkRepeats(r *http.Request) error {
+// checkNames keeps a filter from being ignored because it is misspelt or given twice. Only severity can have
+// several values. A name that is like none of the route's own is passed over, as clients add their own.
+func checkNames(r *http.Request, known []*huma.Param) error {
 	if r.URL.RawQuery == "" {
 		return nil
 	}
@@ -69,6 +71,9 @@ func checkRepeats(r *http.Request) error {
 		return fault.Field("query", "cannot be read: %v", err)
 	}
 	for name, values := range query {
+		if meant := misspelt(name, known); meant != "" {
+			return fault.Field(name, "is not a parameter of this route: did you mean %s?", meant)
+		}
 		if name == "severity" {
 			query.Set(name, strings.Join(values, ","))
 		} else if len(slices.Compact(slices.Clone(values))) > 1 {
@@ -77,6 +82,18 @@ func checkRepeats(r *http.Request) error {
 	}
 	r.URL.RawQuery = query.Encode()
 	return nil
+}
+
+func misspelt(name string, known []*huma.Param) (meant string) {
+	for _, p := range known {
+		if p.Name == name {
+			return ""
+		}
+		if p.In == "query" && cveql.IsTypo(strings.ToLower(name), p.Name) {
+			meant = p.Name
+		}
+	}
+	return meant
 }
 
 func checkJSON(body []byte) error {
@@ -129,8 +146,10 @@ func (f *filters) time(name, text string) time.Time {
 	}
 	// A "+" that was not percent-encoded arrives as a space.
 	for _, spelling := range []string{text, strings.Replace(text, " ", "+", 1)} {
-		if t, _, ok := cveql.ParseTime(spelling, time.Now()); ok {
+		if t, _, ok := cveql.ParseTime(spelling, time.Now()); ok && t.Year() > 1970 {
 			return t
+		} else if ok {
+			return time.Unix(1, 0) // before every record, and not the zero time, which means no filter
 		}
 	}
 	f.fail(name, "must be a date such as 2026-01-31, or a time such as 2026-01-31T12:00:00Z")
@@ -138,8 +157,11 @@ func (f *filters) time(name, text string) time.Time {
 }
 
 func (f *filters) severities(name, text string) (severities []vuln.Severity) {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
-		severity, err := vuln.ParseSeverity(word)
+	if text == "" {
+		return nil
+	}
+	for word := range strings.SplitSeq(text, ",") {
+		severity, err := vuln.ParseSeverity(strings.TrimSpace(word))
 		if err != nil {
 			f.fail(name, err.Error())
 			return nil

@@ -44,6 +44,8 @@ func init() {
 
 var missingField = regexp.MustCompile(`^expected required property (\S+) to be present`)
 
+var unfitNumber = regexp.MustCompile(`cannot unmarshal number .*\.([a-z_]+)(?:\.\d+)? of type`)
+
 // inputProblem puts what huma finds wrong with a request in our shape.
 func inputProblem(status int, message string, causes ...error) huma.StatusError {
 	if status != http.StatusBadRequest && status != http.StatusUnprocessableEntity {
@@ -61,6 +63,9 @@ func inputProblem(status int, message string, causes ...error) huma.StatusError 
 		}
 		if m := missingField.FindStringSubmatch(detail.Message); m != nil {
 			field, detail.Message = strings.TrimPrefix(field+"."+m[1], "."), "is required"
+		}
+		if m := unfitNumber.FindStringSubmatch(detail.Message); m != nil {
+			field, detail.Message = m[1], "must be a whole number, written without a point, that fits in 64 bits"
 		}
 		if field == "" {
 			field = "body"

@@ -72,7 +72,7 @@ func (s *Server) admit(r route) func(huma.Context, func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
 		access, err := s.check(w, r, request)
 		if err == nil {
-			err = checkInput(w, request)
+			err = checkInput(w, request, ctx.Operation().Parameters)
 		}
 		if err != nil {
 			writeProblem(w, s.problem(request, err))

@@ -44,6 +44,9 @@ func TestSearchFilters(t *testing.T) {
 			advancedSearch + "?q=REMOTE+code":                                       "31",
 			advancedSearch + "?q=%22remote+code+exec%22":                            "1",
 			advancedSearch + "?q=apache+runs":                                       "2",
+			advancedSearch + "?q=%22":                                               "",
+			advancedSearch + "?published_before=0001-01-01":                         "",
+			advancedSearch + "?format=json":                                         "54321",
 			advancedSearch + "?q=%25":                                               "",
 			advancedSearch + "?q=cve-2030-0001":                                     "21",
 			"/api/vulnerability/quick-search?q=cve-2030-0001":                       "12",
@@ -68,7 +71,7 @@ func TestSearchFilters(t *testing.T) {
 				t.Errorf("%s gives %q, want %q", path, got, want)
 			}
 		}
-		for _, bad := range []string{"cvss_min=11", "cvss_max=NaN", "published_after=31.1.2026", "order_by=title", "severity=bad", "vendor=a&vendor=b", "q=" + strings.Repeat("a+", 21)} {
+		for _, bad := range []string{"cvss_min=11", "cvss_max=NaN", "published_after=31.1.2026", "order_by=title", "severity=bad", "severity=,", "severty=high", "vendor=a&vendor=b", "q=" + strings.Repeat("a+", 21)} {
 			field, _, _ := strings.Cut(bad, "=")
 			if p := Call[api.Problem](c, 400, "GET", advancedSearch+"?"+bad, nil); p.Errors[0].Field != field {
 				t.Errorf("?%s: %+v", bad, p)

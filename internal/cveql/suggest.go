@@ -17,9 +17,7 @@ func list[T ~string](items []T) string {
 func suggestField(word string) string {
 	word = strings.ToLower(word)
 	for _, near := range []func(name string) bool{
-		func(name string) bool {
-			return len(word) >= 4 && len(word) < 60 && distance(name, word) <= 1+len(word)/6
-		},
+		func(name string) bool { return IsTypo(word, name) },
 		func(name string) bool { return len(word) >= 2 && strings.HasPrefix(name, word) },
 		func(name string) bool { return len(word) >= 3 && strings.Contains(name, word) },
 		func(name string) bool { return len(name) >= 4 && strings.Contains(word, name) },
@@ -31,6 +29,11 @@ func suggestField(word string) string {
 		}
 	}
 	return "to search the text, write description ~ \"…\"; the schema lists all fields"
+}
+
+// IsTypo reports whether a word is a slip of the hand away from a name.
+func IsTypo(word, name string) bool {
+	return len(word) >= 4 && len(word) < 60 && distance(name, word) <= 1+len(word)/6
 }
 
 // distance is the number of letters to add, drop or change to turn a into b.

@@ -40,7 +40,7 @@ func newQuery(text string, typos bool) query {
 }
 
 // fame lets a product that many CVEs name beat an obscure one that fits a little better.
-func fame(links int) float64 { return 0.7 * math.Log2(1+float64(links)) }
+func fame(links int) float64 { return 0.9 * math.Log2(1+float64(links)) }
 
 // fit says how well a product matches. It is 0 unless every word typed is found.
 func (q query) fit(p *product) float64 {
@@ -85,7 +85,7 @@ func (q query) match(typed string, s *spelling) (best float64) {
 			return 1
 		case strings.HasPrefix(word, typed):
 			best = max(best, 0.65+0.3*float64(len(typed))/float64(len(word)))
-		case q.typos && oneTypoApart(typed, word):
+		case q.typos && (oneTypoApart(typed, word) || len(typed) >= 6 && len(word) > len(typed) && oneTypoApart(typed, word[:len(typed)])):
 			best = max(best, 0.7)
 		}
 	}

@@ -75,7 +75,7 @@ func (x *Index) GroupsOf(ctx context.Context, vendor, slug string) (groups []int
 func (x *Index) SearchProducts(ctx context.Context, text string, page store.Page) (products []catalog.Product, count int, err error) {
 	err = x.read(ctx, func(t *table) {
 		hits := t.findProducts(newQuery(text, false))
-		if len(hits) == 0 || hits[0].links < 3 {
+		if len(hits) == 0 || hits[0].links < 10 {
 			hits = t.findProducts(newQuery(text, true))
 		}
 		for _, h := range store.Cut(hits, page) {

@@ -42,7 +42,7 @@ func taught() *Knowledge {
 		record("someone|left-pad", "purl pkg:npm/left-pad", "cpe padders:pad"),
 		record("cpe coolco:fancy_forms", "text The Fancy Forms plugin for WordPress is vulnerable."),
 		record("cpe cesanta:mongoose", "cpe automattic:mongoose"), record("cpe cesanta:mongoose", "ref https://github.com/cesanta/mongoose/issues/1"),
-		record("curl|curl", "cpe haxx:libcurl"), record("cpe haxx:curl", "cpe f5:nginx", "cpe notepad-plus-plus:notepad++", "cpe openssl:openssl"),
+		record("curl|curl", "cpe haxx:libcurl"), record("cpe haxx:curl", "cpe f5:nginx", "cpe notepad-plus-plus:notepad++", "cpe openssl:openssl", "cpe apache:log4j"),
 		record("Initrode|OS", "cpe initrode:os_7", "cpe initrode:os_8"), record("Initrode|OS", "cpe initrode:os_7", "cpe initrode:os_9"), record("Initrode|OS", "cpe initrode:os_10"),
 		record("Oracle|MySQL Connectors", "cpe oracle:mysql"), record("Chipco|C1, C2", "cpe chipco:sdk"),
 	}
@@ -98,6 +98,7 @@ func TestLinks(t *testing.T) {
 		{[]string{"text Mongoose 7.1 overflows.", "ref https://github.com/cesanta/mongoose/issues/9"}, "cesanta/mongoose text"},
 		{[]string{"text Jenkins Git Plugin 5.0 and earlier leaks credentials."}, ""},
 		{[]string{"text The Foo app for Microsoft Windows 10 stores a password."}, ""},
+		{[]string{"Apache Software Foundation|Apache Log4j2"}, "apache/log4j name"},
 		{[]string{"curl|curl"}, "haxx/curl alias, haxx/libcurl alias"},
 		{[]string{"F5|NGINX Open Source"}, "f5/nginx name"},
 		{[]string{"notepad-plus-plus|notepad-plus-plus"}, "notepad-plus-plus/notepad++ name"},

@@ -1,6 +1,9 @@
 package link
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // contained finds the vendor's product whose words are all in a name. With
 // exact, the other words are versions and editions. Without, the name is the
@@ -61,4 +64,14 @@ func (k *Knowledge) flagship(family string) []*product {
 		return products[i : i+1]
 	}
 	return nil
+}
+
+// generation finds the product whose name has a major version glued on: "Log4j2" is Log4j.
+func (k *Knowledge) generation(name Key) []*product {
+	joined := coreOf(name).joined
+	stem := strings.TrimRight(joined, "0123456789")
+	if len(joined)-len(stem) != 1 || len(stem) < 5 || common[stem] {
+		return nil
+	}
+	return k.lookup(name.Family(), stem, official)
 }

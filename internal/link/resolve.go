@@ -160,6 +160,9 @@ func (k *Knowledge) partOf(name Key) (r resolution) {
 	if len(found) == 0 {
 		found = k.branded(name)
 	}
+	if len(found) == 0 {
+		found = k.generation(name)
+	}
 	if len(found) == 0 && coreOf(name).joined == name.Family() {
 		found = k.flagship(name.Family())
 	}

@@ -35,6 +35,9 @@ func terms(text string) (all []string) {
 			all = append(all, piece)
 		}
 	}
+	if text = strings.TrimSpace(text); len(all) == 0 && text != "" {
+		return []string{text} // nothing but quotes
+	}
 	return all
 }
 

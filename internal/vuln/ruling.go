@@ -1,7 +1,9 @@
 package vuln
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"vulnfeed/internal/version"
 )
@@ -39,7 +41,7 @@ type markedStep struct {
 type markedSpan struct {
 	low, high mark
 	source    int32 // the index of its range in the claim
-	// anyUpdate is set for a CPE of one version, which covers that version's updates too.
+	// anyUpdate is set for a CPE that names no update, and so covers those of its last version too.
 	anyUpdate bool
 	// unusual is nil for a span that is affected throughout.
 	unusual *unusual
@@ -89,32 +91,46 @@ func (s *Scale) mark(b bound) mark {
 // Compile parses claims. It leaves out those that abstain, because none of their versions can be ordered.
 func (s *Scale) Compile(claims []Claim) (rulings Rulings) {
 	for i, c := range claims {
-		r := ruling{rest: c.Default, claim: i, by: c.By, isCPE: c.IsCPE, spans: make([]markedSpan, 0, len(c.Ranges))}
-		if c.IsCPE || c.Default == "" && slices.ContainsFunc(c.Ranges, Range.exhaustive) {
-			r.rest = Unaffected
-		} else if r.rest == "" {
-			r.rest = Unknown
-		}
-		for j, rng := range c.Ranges {
-			anyUpdate := c.IsCPE && rng.single() && rng.Update == ""
-			if at, known := s.numbers[rng.Version]; known && anyUpdate && s.versions[at].Valid() && !isWildcard(rng.Version) {
-				r.spans = append(r.spans, markedSpan{mark{at: at}, mark{at: at}, int32(j), true, nil}) // the common case, already parsed
-				continue
-			}
-			spans := rng.spans()
-			if len(spans) == 0 && rng.Status() == Affected && !c.IsCPE && r.rest == Unaffected {
-				r.rest = Unknown // the range that cannot be read may cover anything
-			}
-			for _, span := range spans {
-				r.spans = append(r.spans, markedSpan{s.mark(span.low), s.mark(span.high), int32(j), anyUpdate, s.unusual(span)})
-			}
-		}
-		if c.Affects() && (len(r.spans) > 0 || len(c.Ranges) == 0 && r.rest == Affected) {
+		r := s.compile(c)
+		if r.claim = i; c.Affects() && (len(r.spans) > 0 || len(c.Ranges) == 0 && r.rest == Affected) {
 			rulings = append(rulings, r)
 		}
 	}
 	return rulings
 }
+
+var undecided = &unusual{status: Unknown}
+
+func (s *Scale) compile(c Claim) ruling {
+	r := ruling{rest: cmp.Or(c.Default, Unknown), by: c.By, isCPE: c.IsCPE, spans: make([]markedSpan, 0, len(c.Ranges))}
+	if c.IsCPE || c.Default == "" && slices.ContainsFunc(c.Ranges, Range.exhaustive) {
+		r.rest = Unaffected
+	}
+	var doubts []markedSpan
+	for i, rng := range c.Ranges {
+		source, anyUpdate := int32(i), c.IsCPE && rng.Update == "" && rng.LessThan == ""
+		if at, known := s.numbers[rng.Version]; known && anyUpdate && rng.single() && plain(rng.Version) && s.versions[at].Valid() {
+			r.spans = append(r.spans, markedSpan{mark{at: at}, mark{at: at}, source, true, nil}) // the common case, already parsed
+			continue
+		}
+		spans := rng.spans()
+		if len(spans) == 0 && rng.Status() == Affected && (!c.IsCPE || !rng.single()) && r.rest == Unaffected {
+			r.rest = Unknown // the range that cannot be read may cover anything
+		}
+		for _, span := range spans {
+			r.spans = append(r.spans, markedSpan{s.mark(span.low), s.mark(span.high), source, anyUpdate, s.unusual(span)})
+			// Where "9.1 r10" is affected, a bare "9.1" may mean that too.
+			if rng.Update != "" && rng.single() && version.Parse(rng.Version).Compare(span.low.at) == version.Less {
+				bare := s.mark(newBound(rng.Version, false))
+				doubts = append(doubts, markedSpan{bare, bare, source, false, undecided})
+			}
+		}
+	}
+	r.spans = append(r.spans, doubts...)
+	return r
+}
+
+func plain(text string) bool { return strings.Trim(text, "0123456789.") == "" }
 
 func (s *Scale) unusual(sp span) *unusual {
 	if sp.status == Affected && len(sp.steps) == 0 {
@@ -139,6 +155,9 @@ type Probe struct {
 
 // Probe reads a version in use.
 func (s *Scale) Probe(text string) *Probe {
+	if isWildcard(text) {
+		text = "" // a whole line has no one verdict
+	}
 	p := s.probe(version.Parse(text))
 	if base, ok := p.version.WithoutUpdate(); ok {
 		p.base = s.probe(base)
@@ -167,7 +186,7 @@ func (p *Probe) side(m mark, wrong version.Order) (outside, decided bool) {
 }
 
 func (p *Probe) covers(s *markedSpan) (inside, decided bool) {
-	if s.anyUpdate && p.base != nil && s.low.at >= 0 && p.base.order(s.low.at) == version.Equal {
+	if s.anyUpdate && p.base != nil && s.high.at >= 0 && p.base.order(s.high.at) == version.Equal {
 		return true, true
 	}
 	below, lowKnown := p.side(s.low, version.Less)

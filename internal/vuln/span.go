@@ -92,7 +92,7 @@ func (r Range) spans() []span {
 	}
 	for i := range spans {
 		s := &spans[i]
-		if s.low.text != "" && !s.low.at.Valid() || s.high.text != "" && !s.high.at.Valid() {
+		if s.low.text != "" && !s.low.at.Valid() || s.high.text != "" && !s.high.at.Valid() || s.empty() {
 			return nil
 		}
 		s.status = r.Status()
@@ -102,6 +102,12 @@ func (r Range) spans() []span {
 		slices.SortStableFunc(s.steps, func(a, b step) int { return int(a.at.Compare(b.at)) % int(version.Unknown) })
 	}
 	return spans
+}
+
+// empty reports whether the span ends before it starts, which is its author's mistake.
+func (s span) empty() bool {
+	order := s.low.at.Compare(s.high.at)
+	return order == version.Greater || order == version.Equal && (s.low.excluded || s.high.excluded)
 }
 
 // lowBound reads "7.x" and "7.*" as the start of that line.
@@ -143,7 +149,17 @@ func readSpans(text string) []span {
 	return spans
 }
 
+// hyphenated is "4.0.0-4.4.2" or "4.0-4.4", and not the build number of "13.1-49.15".
+var hyphenated = regexp.MustCompile(`^(v?(\d+)((?:\.\d+)+))-(v?(\d+)((?:\.\d+)+))$`)
+
 func readSpan(text string) (span, bool) {
+	if strings.Contains(text, "-") {
+		if m := hyphenated.FindStringSubmatch(text); m != nil && (m[2] == m[5] || strings.Count(m[3], ".") > 1 && strings.Count(m[6], ".") > 1) {
+			if s := (span{low: newBound(m[1], false), high: newBound(m[4], false)}); !s.empty() {
+				return s, true
+			}
+		}
+	}
 	if !strings.ContainsAny(text, " <>=≤") && !textAll.MatchString(text) {
 		s := span{low: lowBound(text, false), high: newBound(text, false)}
 		return s, s.low.at.Valid()

@@ -51,6 +51,11 @@ func TestVerdicts(t *testing.T) {
 		"ranges in words":               {[]Claim{cna(Unaffected, one("1.1 and earlier"), one("2.x"), one("4.0, 4.2"))}, map[string]string{"1.1": yes, "2.9": yes, "3.0": no, "4.2": yes, "4.1": no}},
 		"a range that cannot be read":   {[]Claim{cna(Unaffected, below("0", "2"), one("some later builds"))}, map[string]string{"3": unknown}},
 		"a range and no default":        {[]Claim{cna("", below("1", "2"))}, map[string]string{"3": unknown}},
+		"a hyphenated range":            {[]Claim{cna(Unaffected, one("4.0.0-4.4.2"), one("13.1-49.15"))}, map[string]string{"4.2.0": yes, "4.5": no, "14.1": no, "13.1-49.15": yes}},
+		"an inverted range":             {[]Claim{cpeClaim(below("1.0.0", "0.6.1"), one("0.1")), cna(Unaffected, below("16.4.0", "16.4"))}, map[string]string{"0.6.0": unknown}},
+		"an update of the last version": {[]Claim{cpeClaim(Range{Version: "0", LessThanOrEqual: "6.9"})}, map[string]string{"6.9p1": yes, "7.0p1": no}},
+		"a whole line in use":           {[]Claim{cpeClaim(below("7.4.0", "7.4.3"))}, map[string]string{"7.4.*": unknown, "7.4.x": unknown}},
+		"only updates are listed":       {[]Claim{cpeClaim(Range{Version: "9.1", Update: "r10"}, Range{Version: "8", Update: "rc1"})}, map[string]string{"9.1": unknown, "9.1r10": yes, "9.1r11": no, "8": no}},
 		"a safe sibling package":        {[]Claim{cna(Unaffected), cna("", one("n/a"))}, map[string]string{"1": unknown}},
 	} {
 		for version, want := range tc.want {
