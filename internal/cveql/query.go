@@ -94,12 +94,6 @@ func (t *Test) PassesNumber(value float64) bool {
 	return len(spans) == 1 && value >= spans[0].From && value <= spans[0].To
 }
 
-// PassesProduct reports whether a product passes a test of one of its fields.
-func (t *Test) PassesProduct(p *Product) bool {
-	slug, name := t.Field.OfProduct(p)
-	return t.PassesText(slug) || name != slug && t.PassesText(name)
-}
-
 func (t *Test) cost() int {
 	if t.Field.Prose != nil {
 		return 10
@@ -162,7 +156,10 @@ func (d *Doc) Filter(t *Test, candidates *bitset.BitSet) *bitset.BitSet {
 	case f.Prose != nil:
 		passes = t.PassesText(strings.ToLower(f.Prose(d)))
 	case f.OfProduct != nil:
-		passes = slices.ContainsFunc(d.Products, func(p Product) bool { return t.PassesProduct(&p) })
+		passes = slices.ContainsFunc(d.Products, func(p Product) bool {
+			slug, name := f.OfProduct(&p)
+			return t.PassesText(slug) || t.PassesText(name)
+		})
 	default:
 		f.Words(d, func(word string) { passes = passes || t.PassesText(strings.ToLower(word)) })
 	}

@@ -2,8 +2,10 @@ package index
 
 import (
 	"context"
+	"maps"
 	"math/bits"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,13 +30,7 @@ func (t run) Filter(test *cveql.Test, candidates *bitset.BitSet) *bitset.BitSet 
 	case f.Prose != nil:
 		return t.filterProse(test, candidates)
 	case f.OfProduct != nil:
-		found := t.newSet()
-		for i := range t.products {
-			if p := &t.products[i]; len(p.shown) > 0 && p.ID != 0 && test.PassesProduct(&p.folded) {
-				found.add(p.shown)
-			}
-		}
-		return found.within(candidates)
+		return t.filterProducts(test).within(candidates)
 	default:
 		found := t.newSet()
 		for word, slots := range t.words[f] {
@@ -44,6 +40,31 @@ func (t run) Filter(test *cveql.Test, candidates *bitset.BitSet) *bitset.BitSet 
 		}
 		return found.within(candidates)
 	}
+}
+
+func (t *table) filterProducts(test *cveql.Test) slotSet {
+	found, passes := t.newSet(), textTest(test)
+	for i := range t.products {
+		p := &t.products[i]
+		if len(p.shown) == 0 || p.ID == 0 {
+			continue
+		}
+		if slug, name := test.Field.OfProduct(&p.folded); passes(slug) || name != slug && passes(name) {
+			found.add(p.shown)
+		}
+	}
+	return found
+}
+
+// textTest is test.PassesText, made quick for many calls.
+func textTest(test *cveql.Test) func(string) bool {
+	if test.Equals == nil {
+		return containing(test.Needle)
+	}
+	if values := slices.Collect(maps.Keys(test.Equals)); len(values) <= 8 {
+		return func(text string) bool { return slices.Contains(values, text) }
+	}
+	return test.PassesText
 }
 
 func (t *table) filterProse(test *cveql.Test, candidates *bitset.BitSet) *bitset.BitSet {
@@ -62,10 +83,7 @@ func (t *table) filterProse(test *cveql.Test, candidates *bitset.BitSet) *bitset
 	} else if test.Field == idField && strings.Trim(test.Needle, "cve-0123456789") != "" {
 		return bitset.New(0)
 	}
-	passes := test.PassesText
-	if test.Equals == nil {
-		passes = containing(test.Needle)
-	}
+	passes := textTest(test)
 	// Reading text is the slow part of a search, so the cores share it.
 	words := rest.Words()
 	var cores sync.WaitGroup

@@ -94,7 +94,7 @@ func (t *table) first(set *bitset.BitSet, order Order, n int) []slot {
 		return sign * compareIDs(ids[a.s], ids[b.s])
 	}
 	pinned, hasPinned := t.slots[strings.ToLower(order.First)]
-	var best []ranked
+	best := make([]ranked, 0, min(2*n+64, int(set.Count())))
 	full, words := false, set.Words()
 	for i := range words {
 		if order.Descending { // slots are roughly in order of age, so the best come early

@@ -81,7 +81,7 @@ func openSQLite(_ context.Context, cfg Config) (*DB, error) {
 	readers := max(4, 2*runtime.GOMAXPROCS(0))
 	read.SetMaxOpenConns(readers)
 	read.SetMaxIdleConns(readers)
-	return &DB{Querier: Querier{read, true}, read: read, write: write, path: path}, nil
+	return &DB{Querier: Querier{&prepared{DB: read}, true}, read: read, write: write, path: path}, nil
 }
 
 func openPostgres(ctx context.Context, cfg Config) (*DB, error) {

@@ -10,41 +10,49 @@ import (
 )
 
 type floorMetric struct {
-	Source, Type string
-	CVSSData     struct {
-		Version, VectorString string
-		BaseScore             float64
-	}
+	Source string `json:"source"`
+	Data   struct {
+		Vector string  `json:"vectorString"`
+		Base   float64 `json:"baseScore"`
+	} `json:"cvssData"`
 }
 
-type floorText struct{ Lang, Value string }
+type floorText struct {
+	Lang  string `json:"lang"`
+	Value string `json:"value"`
+}
+
+type floorNode struct {
+	Operator string `json:"operator"`
+	Matches  []struct {
+		Vulnerable     bool   `json:"vulnerable"`
+		Criteria       string `json:"criteria"`
+		StartIncluding string `json:"versionStartIncluding"`
+		StartExcluding string `json:"versionStartExcluding"`
+		EndIncluding   string `json:"versionEndIncluding"`
+		EndExcluding   string `json:"versionEndExcluding"`
+	} `json:"cpeMatch"`
+}
 
 // floorRecord holds the fields of an NVD record that any importer needs.
 type floorRecord struct {
-	CVE struct {
-		ID, SourceIdentifier, Published, LastModified, VulnStatus string
-
-		Descriptions []floorText
-		Metrics      struct{ CVSSMetricV40, CVSSMetricV31, CVSSMetricV30, CVSSMetricV2 []floorMetric }
-		Weaknesses   []struct{ Description []floorText }
-		References   []struct {
-			URL, Source string
-			Tags        []string
-		}
-		Configurations []struct {
-			Operator string
-			Nodes    []struct {
-				Operator string
-				Negate   bool
-				CPEMatch []struct {
-					Vulnerable                                   bool
-					Criteria                                     string
-					VersionStartIncluding, VersionStartExcluding string
-					VersionEndIncluding, VersionEndExcluding     string
-				}
-			}
-		}
-	}
+	ID           string                   `json:"id"`
+	Assigner     string                   `json:"sourceIdentifier"`
+	Published    string                   `json:"published"`
+	LastModified string                   `json:"lastModified"`
+	Status       string                   `json:"vulnStatus"`
+	Descriptions []floorText              `json:"descriptions"`
+	Metrics      map[string][]floorMetric `json:"metrics"`
+	Weaknesses   []struct {
+		Description []floorText `json:"description"`
+	} `json:"weaknesses"`
+	References []struct {
+		URL  string   `json:"url"`
+		Tags []string `json:"tags"`
+	} `json:"references"`
+	Configurations []struct {
+		Nodes []floorNode `json:"nodes"`
+	} `json:"configurations"`
 }
 
 // floor reads the files into structs with the standard library, on one core, and keeps nothing.
@@ -58,7 +66,11 @@ func floor(files []string) (cost, error) {
 		}
 		content, err := gzip.NewReader(file)
 		if err == nil {
-			var feed struct{ Vulnerabilities []floorRecord }
+			var feed struct {
+				Items []struct {
+					CVE floorRecord `json:"cve"`
+				} `json:"vulnerabilities"`
+			}
 			err = json.NewDecoder(content).Decode(&feed)
 		}
 		if err := errors.Join(err, file.Close()); err != nil {

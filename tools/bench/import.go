@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"vulnfeed/internal/store"
 )
@@ -52,6 +54,8 @@ func (c *importCmd) Run(b *bench) error {
 	if err != nil {
 		return err
 	}
+	// The fastest floor, so that a slow moment cannot flatter the ratio.
+	costs["Floor"] = []cost{slices.MinFunc(costs["Floor"], func(a, b cost) int { return cmp.Compare(a.time, b.time) })}
 	fmt.Println("| | Time | × floor | Peak memory |\n|---|---|---|---|")
 	for _, name := range names {
 		c := median(costs[name])

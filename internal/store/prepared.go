@@ -1,0 +1,28 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+)
+
+// prepared is a pool that parses each query once, as PostgreSQL's driver does
+// by itself. On SQLite, parsing takes longer than most reads. Queries hold no values, so they are few.
+type prepared struct {
+	*sql.DB
+	statements sync.Map // query → *sql.Stmt, which the pool closes
+}
+
+func (p *prepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	stmt, known := p.statements.Load(query)
+	if !known {
+		fresh, err := p.PrepareContext(ctx, query) //nolint:sqlclosecheck // kept for the life of the pool
+		if err != nil {
+			return nil, err
+		}
+		if stmt, known = p.statements.LoadOrStore(query, fresh); known {
+			_ = fresh.Close() // another caller was first
+		}
+	}
+	return stmt.(*sql.Stmt).QueryContext(ctx, args...)
+}
