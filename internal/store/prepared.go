@@ -16,13 +16,13 @@ type prepared struct {
 func (p *prepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	stmt, known := p.statements.Load(query)
 	if !known {
-		fresh, err := p.PrepareContext(ctx, query) //nolint:sqlclosecheck // kept for the life of the pool
+		fresh, err := p.PrepareContext(ctx, query)
 		if err != nil {
 			return nil, err
 		}
 		if stmt, known = p.statements.LoadOrStore(query, fresh); known {
-			_ = fresh.Close() // another caller was first
+			defer fresh.Close() // another caller was first
 		}
 	}
-	return stmt.(*sql.Stmt).QueryContext(ctx, args...)
+	return stmt.(*sql.Stmt).QueryContext(ctx, args...) //nolint:sqlclosecheck // the caller closes the rows
 }
