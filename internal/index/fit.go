@@ -55,7 +55,7 @@ func (q query) fit(p *product) float64 {
 		if q.raw == p.Vendor.Slug+"/"+p.Slug || q.raw == p.Vendor.Slug+":"+p.Slug {
 			return 50
 		}
-		return 30
+		return 20 // the best fit of words, which a far better known product can still pass: "linux kernel" is not linux/kernel
 	}
 	var sum, inName, inVendor float64
 	for _, word := range q.words {
